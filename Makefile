@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 11))"
 
-.PHONY: book test lint experiments bench records claims lock clean
+.PHONY: book test lowest lint experiments bench records claims lock clean
 
 book: $(READY)
 	$(BIN)/python -m analysis.publishing.book
@@ -11,6 +12,17 @@ book: $(READY)
 test: export DRIFTBOOK_OFFLINE = 1
 test: book
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto $(ARGS)
+
+# The oldest libraries that pyproject.toml allows. Stored results need the locked ones, so the
+# tests that recompute those stay out.
+LOWEST := _build/lowest
+lowest: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest pytest-xdist xlsxwriter xlwt
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/python -m pytest -n auto \
+		--ignore tests/book --ignore tests/experiments --ignore tests/publishing \
+		--ignore tests/test_install.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -38,7 +50,9 @@ clean:
 	rm -rf _build
 
 $(READY): requirements.lock pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(BIN)/python $(NEW_ENOUGH) 2>/dev/null || { rm -rf .venv; $(PYTHON) $(NEW_ENOUGH) \
+		|| { echo "Driftbook needs Python 3.11 or later: make PYTHON=python3.11"; exit 1; }; \
+		$(PYTHON) -m venv .venv; }
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
 		--requirements requirements.lock --editable .

@@ -29,7 +29,7 @@ def parser() -> argparse.ArgumentParser:
         "reference",
         nargs="?",
         metavar="REFERENCE",
-        help="the older CSV, TSV, Parquet or Excel file",
+        help="the older file, a folder of parts, or - for standard input",
     )
     add(
         "current", nargs="?", metavar="CURRENT", help="the newer file; leave out to split the first"
@@ -67,6 +67,7 @@ def parser() -> argparse.ArgumentParser:
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
     add("--dates", choices=["day-first", "month-first"], help="the order in 01/02/2024")
     add("--sheet", metavar="NAME", help="the worksheet (default: the first large one)")
+    add("--encoding", metavar="NAME", help="of text files, such as cp1252 (default: UTF-8)")
     add = compare.add_argument_group("the answer").add_argument
     add("--alpha", type=float, default=0.05, help="the chance of a false alarm (default: 0.05)")
     add("--json", action="store_true", help="print JSON instead of text")

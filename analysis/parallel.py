@@ -1,10 +1,11 @@
-"""Threads across columns. NumPy releases the interpreter lock while it sorts and multiplies."""
+"""Work on several cores: threads across columns, and worker processes that leave no strays."""
 
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
+from threading import Thread
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -29,6 +30,18 @@ def threaded(function: Callable[[Job], Result], jobs: Iterable[Job], *, cells: i
 def one_blas_thread() -> AbstractContextManager:
     """Matrix products on one thread each: their own threads would fight ours for the cores."""
     return _controller().limit(limits=1, user_api="blas")
+
+
+def end_with(parent: int) -> None:
+    """Run in a worker process, which then exits when its parent does, even by a kill."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 _controller = cache(ThreadpoolController)

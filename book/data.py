@@ -1,8 +1,10 @@
 # %% [markdown]
 # # Data sources
 #
-# The book reads public data and republishes none of it. A source is looked for
-# in three places, in this order:
+# The book reads public data. Five sets have open licences and come with it, in
+# `data/sets/`: the salaries, London's housing, New York's flights and airport
+# weather, and the ensemble paper's p-values. Any other source is looked for in
+# three places, in this order:
 #
 # 1. the folder named by `DRIFTBOOK_DATA`, which may be read-only;
 # 2. your cache, `~/.cache/driftbook/data` on Linux;
@@ -37,6 +39,7 @@ def listed(*kinds):
             rows, columns = source.shape
             facts = f"{source.credit}. {rows:,} rows and {columns} columns. "
             facts += f"Licence: {source.licence}. {source.note}"
+            facts += " It comes with the book." if source.shipped else ""
             link = f'<a href="{source.page}">{escape(source.title)}</a>'
             name = f"<code>{source.name}</code>"
             items.append(f"<dt>{link}</dt><dd>{name}: {escape(facts)}</dd>")
@@ -50,7 +53,7 @@ def listed(*kinds):
 # ## Case studies and streams
 
 # %% tags=["remove-input"]
-listed("case-study", "stream")
+listed("case-study", "dated", "stream")
 
 # %% [markdown]
 # ## The detector benchmark

@@ -152,13 +152,12 @@ def test_parameters_keep_the_spelling_of_names_and_codes(folder):
 
 def test_data_says_where_to_get_what_is_absent(driftbook, folder, monkeypatch):
     monkeypatch.setattr("analysis.inputs.sources.folders", lambda: [folder])
-    assert re.search(r"london +absent", driftbook("data")[1])
+    assert re.search(r"london +present(.|\n)*gas +absent", driftbook("data")[1])
     for action in ("verify", "fetch"):
-        status, _, err = driftbook(f"data {action} london")
+        status, _, err = driftbook(f"data {action} gas")
         assert status == 2 and "Get it from" in err
 
 
-@pytest.mark.needs("london")
 def test_data_verifies(driftbook):
     assert driftbook("data verify london")[1].startswith("london  verified")
 

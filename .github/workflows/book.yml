@@ -13,25 +13,25 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/driftbook
           key: data-${{ hashFiles('data/sources.toml') }}
       - name: Lint
         run: make lint
-      # A source that needs a Kaggle account stays missing; its chapters show their recorded runs.
-      - name: Fetch the public data
-        run: .venv/bin/driftbook data fetch
-        continue-on-error: true
+      - name: Fetch the chapters' data
+        run: .venv/bin/driftbook data fetch MagicTelescope electricity gas insects
       - name: Build and test
         run: make test
-      - uses: actions/upload-pages-artifact@v3
+      - name: Test the oldest libraries allowed
+        run: make lowest
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -48,4 +48,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from analysis.inputs.columns import Column
-from analysis.inputs.guesses import PERSON
-from analysis.inputs.pairing import Sides, name_key
+from analysis.inputs.pairing import Sides
+from analysis.inputs.privacy import FEWEST_ROWS, category_counts, quoted, without_identities
 
-FEWEST_ROWS = 10  # behind any value that is named or drawn
-_PERSONAL = re.compile(r"\S@\S+\.|\d{7}|\d{3}[- ]\d{3}[- ]\d{3}|^.{60}", re.DOTALL)
 # Factors that a changed unit gives: prefixes, percentages, times, inches, feet, pounds and miles.
 _UNITS = np.array([10, 100, 1000, 1e6, 12, 24, 60, 3600, 2.54, 3.281, 2.205, 1.609])
 
@@ -34,7 +31,8 @@ def describe(column: Column, kind: str, groups: Sides | None = None) -> Change:
     parts = [f"missing {_shares(*gaps)}"] if emptied else []
     old, new = (np.sort(side[np.isfinite(side)]) for side in sides)
     if kind != "missingness" and min(len(old), len(new)) >= FEWEST_ROWS:
-        change = _categories(column, groups) if column.categories else _numbers(old, new, kind)
+        shown = without_identities(column, groups)
+        change = _categories(shown, column) if shown.categories else _numbers(old, new, kind)
         parts, suspect = [*parts, change.words], change.suspect or suspect
     if any(infinite := [int(np.isinf(side).sum()) for side in sides]):
         parts.append(f"infinite values {infinite[0]:,} → {infinite[1]:,}")
@@ -87,14 +85,16 @@ def _quantiles(ordered: np.ndarray, shares: Any) -> np.ndarray:
     return ordered[np.rint(np.asarray(shares) * (len(ordered) - 1)).astype(int)]
 
 
-def _categories(column: Column, groups: Sides | None) -> Change:
-    names = np.array(column.categories, dtype=object)
+def _categories(column: Column, written: Column) -> Change:
+    """`column` has the names that may be shown, and `written` those in the table."""
+    labels = column.categories or ()
+    names = np.array(written.categories or labels, dtype=object)
     old, new = (category_counts(side, len(names)) for side in (column.reference, column.current))
     a, b = old / old.sum(), new / new.sum()
-    shown = nameable(column, groups)
+    shown = old + new >= FEWEST_ROWS
     moves = np.abs(b - a) * shown
     parts = [
-        f"{names[j]!r} {_shares(a[j], b[j])}" + ("" if old[j] else " (new)")
+        f"{quoted(labels[j])} {_shares(a[j], b[j])}" + ("" if old[j] else " (new)")
         for j in np.argsort(-moves, kind="stable")[: 1 if len(names) == 2 else 2]
         if moves[j] > moves.max() / 3
     ]
@@ -117,30 +117,6 @@ def rare_class_moved(column: Column) -> bool:
         return False
     before, after = min(((old == c).mean(), (new == c).mean()) for c in classes)
     return bool(abs(after - before) >= before / 5)
-
-
-def category_counts(codes: np.ndarray, size: int) -> np.ndarray:
-    return np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=size)
-
-
-def nameable(column: Column, groups: Sides | None = None, *, asked: bool = False) -> np.ndarray:
-    """Which categories are common and impersonal enough to appear in a report.
-
-    Segments that the user `asked` for are named even if they are many, or look like codes.
-    """
-    names = column.categories or ()
-    codes = np.concatenate([column.reference, column.current])
-    counts = category_counts(codes, len(names))
-    shown = counts >= FEWEST_ROWS
-    if PERSON.fullmatch(name_key(column.name)) and len(names) > 2:
-        shown[:] = False
-    if groups is not None:  # many rows about one customer are still one customer
-        owners = pd.DataFrame({"code": codes, "owner": np.concatenate(groups)}).drop_duplicates()
-        shown &= category_counts(owners["code"].to_numpy(), len(names)) >= 3
-    if not asked:
-        shown &= (len(names) <= 100) | (counts >= len(codes) / 200)
-        shown[shown] = [not _PERSONAL.search(names[code]) for code in np.flatnonzero(shown)]
-    return shown
 
 
 def _shares(before: float, after: float) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from analysis.adaptation.advice import ABSENT, advised
-from analysis.adaptation.changes import nameable
 from analysis.adaptation.column_findings import column_findings, doubtful
 from analysis.adaptation.findings import Comparison, GroupFinding, Harm
 from analysis.adaptation.harm import assess
@@ -15,6 +14,7 @@ from analysis.detection.detect import detect
 from analysis.errors import require_alpha
 from analysis.inputs.columns import Column, codes
 from analysis.inputs.pairing import Pair
+from analysis.inputs.privacy import shown_names
 from analysis.inputs.roles import Roles, assign_roles
 from analysis.scoring.dependence import follows_groups, units
 from analysis.scoring.score import LEVELS, level_of
@@ -138,15 +138,14 @@ def _groups(
     if sizes.groups is None:
         return [], 1.0
     segments = Column(by, *codes(*(table[by] for table in data.tables)))
-    shown = dict(
-        zip(segments.categories or (), nameable(segments, data.group, asked=True), strict=True)
-    )
+    names = shown_names(segments, data.group, asked=True)
+    shown = dict(zip(segments.categories or (), names, strict=True))
     found = []
-    for number, (name, rows) in enumerate(sizes.groups.groupby("group", sort=False), start=1):
+    for name, rows in sizes.groups.groupby("group", sort=False):
         moved = rows[(rows["p_value"] <= alpha) & (rows["level"] != "none")]
         found.append(
             GroupFinding(
-                group=name if shown.get(name, True) else f"(unnamed {number})",
+                group=shown.get(name, name),
                 rows_reference=int(rows["rows_reference"].iloc[0]),
                 rows_current=int(rows["rows_current"].iloc[0]),
                 level=max(moved["level"], key=LEVELS.index, default="none"),

@@ -10,8 +10,9 @@ from analysis.adaptation.accuracy import by_confidence
 from analysis.adaptation.findings import Harm, Measure
 from analysis.adaptation.label_shift import correct_prior
 from analysis.errors import InputError
-from analysis.inputs.columns import as_numbers, codes
+from analysis.inputs.columns import Column, as_numbers, codes
 from analysis.inputs.pairing import Pair, Sides
+from analysis.inputs.privacy import quoted, shown_names
 
 FEWEST_LABELS = 30
 MOST_ROWS_FOR_PRIOR = 20_000
@@ -81,7 +82,8 @@ def _task(truth: pd.Series, said: pd.Series) -> tuple[np.ndarray, np.ndarray, st
         positive, reading = next((j for j, w in enumerate(words) if w in _POSITIVE), -1), ""
     else:
         positive = int(pd.Series(scores).groupby(y).mean().idxmax())
-        reading = f" High scores were taken to mean {classes[positive][:40]!r}."
+        outcome = shown_names(Column(truth.name, y, y[:0], classes), asked=True)[positive]
+        reading = f" High scores were taken to mean {quoted(outcome)}."
     y = np.where(np.isnan(y), np.nan, y == positive)
     probability = np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1
     return y, scores, "probability" if probability else "ranking", reading

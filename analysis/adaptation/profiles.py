@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.adaptation.changes import FEWEST_ROWS, category_counts, nameable
 from analysis.adaptation.findings import ColumnFinding
 from analysis.inputs.columns import Column, codes
 from analysis.inputs.pairing import Pair, Sides
 from analysis.inputs.periods import in_order, label
+from analysis.inputs.privacy import FEWEST_ROWS, category_counts, without_identities
 from analysis.inputs.roles import Roles
 
 MOST_PLOTS = 8
@@ -46,17 +46,17 @@ def plots(
 
 def profile(column: Column, change: str, groups: Sides | None = None) -> dict[str, Any]:
     """Each side's share of rows by `labels`, or between `edges`; empty if too few to hide in."""
+    column = _as_categories(without_identities(column, groups))
     sides = column.reference, column.current
     if min(map(len, sides)) < FEWEST_ROWS:
         return {}
     pooled = np.concatenate([side[:: len(side) // 50_000 + 1] for side in sides])
     pooled = np.sort(pooled[np.isfinite(pooled)])
-    column = _as_categories(column)
     if change == "missingness":
         axis: dict[str, Any] = {"labels": ["present", "missing"]}
         counts = [np.bincount(np.isnan(side), minlength=2) for side in sides]
     elif column.categories is not None:
-        axis, counts = _bars(column, groups)
+        axis, counts = _bars(column)
     elif (edges := _edges(pooled)) is not None:
         axis = {"edges": edges.tolist()}
         counts = [
@@ -94,12 +94,12 @@ def _edges(ordered: np.ndarray) -> np.ndarray | None:
     return np.arange(np.floor(low / step), np.floor(high / step) + 2) * step
 
 
-def _bars(column: Column, groups: Sides | None) -> tuple[dict[str, Any], list[np.ndarray]]:
+def _bars(column: Column) -> tuple[dict[str, Any], list[np.ndarray]]:
     names, sides = column.categories or (), (column.reference, column.current)
     counts = np.array([category_counts(side, len(names)) for side in sides])
     rows = np.array([len(side) for side in sides])
     moves = np.abs(counts[1] / rows[1] - counts[0] / rows[0])
-    kept = np.flatnonzero(nameable(column, groups))
+    kept = np.flatnonzero(counts.sum(axis=0) >= FEWEST_ROWS)
     kept = np.sort(kept[np.argsort(-moves[kept], kind="stable")[:MOST_BARS]])
     present = counts.sum(axis=1)
     bars = np.column_stack([counts[:, kept], present - counts[:, kept].sum(axis=1), rows - present])
@@ -147,15 +147,16 @@ def _slices(place: np.ndarray) -> list[tuple[int, np.ndarray]]:
 
 
 def _tracked(column: Column, change: str, groups: Sides | None) -> tuple[str, Sides]:
-    column = _as_categories(column)
+    column = _as_categories(without_identities(column, groups))
     old, new = column.reference, column.current
     if change != "missingness" and column.categories is None:
         return "median and quartiles", (old, new)
-    if change != "missingness" and column.categories and (shown := nameable(column, groups)).any():
-        a, b = (category_counts(side, len(shown)) / len(side) for side in (old, new))
-        moves = np.where(shown, np.abs(b - a), -1)
+    if change != "missingness" and column.categories:
+        a, b = (category_counts(side, len(column.categories)) for side in (old, new))
+        moves = np.where(a + b >= FEWEST_ROWS, np.abs(b / len(new) - a / len(old)), -1)
         code = np.flatnonzero(np.isclose(moves, moves.max()))[-1]  # of 0 and 1, follow 1
-        return f"share of {column.categories[code]}", (old == code, new == code)
+        if moves[code] >= 0:
+            return f"share of {column.categories[code]}", (old == code, new == code)
     return "share missing", (np.isnan(old), np.isnan(new))
 
 

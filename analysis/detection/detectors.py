@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import stats
 
+from analysis.compiled import compiled
 from analysis.detection.domain_forest import target_votes
 from analysis.detection.panel import View
 from analysis.errors import InputError, require_names
@@ -115,7 +115,7 @@ def domain_classifier(
     return min(1.0, 2 * float(stats.binom.cdf(min(correct, 2 * half - correct), 2 * half, 0.5)))
 
 
-@njit(cache=True)
+@compiled()
 def _largest_gaps(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """For each pair of sorted rows, the KS statistic times both sizes, which is a whole number."""
     n, m = source.shape[1], target.shape[1]

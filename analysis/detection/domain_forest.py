@@ -9,9 +9,10 @@ descend with the training rows, and a branch that none of them enters is not gro
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe import numbers
 from sklearn.ensemble import RandomForestClassifier
+
+from analysis.compiled import compiled
 
 TREES = 100
 MAX_ROWS = 64 * 64  # ranks that a two-level bitmap of 64-bit words can hold
@@ -35,7 +36,7 @@ def target_votes(
     return _forest(ranks, values, is_target.astype(np.int64), guessed, np.uint64(seed))
 
 
-@njit(cache=True)
+@compiled()
 def _rank(columns: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each value's rank among its column's distinct values, and those values."""
     ranks, values = np.empty(columns.shape, np.uint16), np.empty(columns.shape)
@@ -47,14 +48,14 @@ def _rank(columns: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return ranks, values
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _draw(state: np.uint64, below: int) -> tuple[np.uint64, np.int64]:
     """Knuth's 64-bit congruential generator, read from its high bits: a draw costs a nanosecond."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return state, np.int64(((state >> np.uint64(32)) * np.uint64(below)) >> np.uint64(32))
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _partition(rows: np.ndarray, start: int, end: int, values: np.ndarray, cut: float) -> int:
     """Move the rows at or below the cut to the front, without branching, and say where they end."""
     middle = np.uint64(start)
@@ -66,7 +67,7 @@ def _partition(rows: np.ndarray, start: int, end: int, values: np.ndarray, cut: 
     return int(np.int64(middle))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _forest(
     ranks: np.ndarray, values: np.ndarray, labels: np.ndarray, guessed: np.ndarray, state: np.uint64
 ) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Run many independent tasks, keeping each finished one so that a killed run can resume."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +15,7 @@ from tqdm import tqdm
 
 from analysis.experiments.store import LIBRARIES
 from analysis.files import BUILD, PACKAGE, atomic
+from analysis.parallel import end_with
 
 CHECKPOINTS = BUILD / "checkpoints"
 Task = tuple[Any, ...]
@@ -65,7 +67,8 @@ def _finished(
     function: Callable[..., Any], todo: list[tuple[Path, Task]], jobs: int, scheduler: str | None
 ) -> Iterator[tuple[Path, pd.DataFrame]]:
     if scheduler is None:
-        pool = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        tied: dict[str, Any] = {"initializer": end_with, "initargs": (os.getpid(),)}
+        pool = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1, **tied)
         yield from pool(joblib.delayed(_one)(function, *job) for job in todo)
         return
     from distributed import Client, as_completed

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from analysis.inputs.bookkeeping import PEEK, counts_rows, is_date, names_groups, names_rows
-from analysis.inputs.spellings import MISSING
+from analysis.inputs.spellings import EXACT, MISSING
 
 # Starts with a letter that no number, and no word for a missing value, starts with.
 WORD = re.compile(r"(?![inm])[^\W\d_]", re.IGNORECASE)
@@ -29,6 +29,7 @@ class Column:
     reference: np.ndarray
     current: np.ndarray
     categories: tuple[str, ...] | None = None
+    declared: bool = False  # the user said that it holds categories
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def align(
 ) -> Column | SetAside:
     """Type both sides alike. `categorical` forces categories, and keeps the column in."""
     if categorical:
-        return Column(name, *codes(before, after))
+        return Column(name, *codes(before, after), declared=True)
     if any(is_date(side) for side in (before, after)):
         return SetAside(name, "dates, which always move on")
     if any(isinstance(side.array[0], list | dict | np.ndarray) for side in (before, after)):
@@ -70,7 +71,14 @@ def _both_as_numbers(before: pd.Series, after: pd.Series) -> tuple[np.ndarray, n
         return None
     if (x := as_numbers(before)) is None or (y := as_numbers(after)) is None:
         return None
+    for dtype, side in zip(dtypes, (x, y), strict=True):
+        if dtype.kind != "f" and np.fmax.reduce(side[:PEEK]) > EXACT and _all_whole(before, after):
+            return None  # long identifiers, which floats would merge
     return (x, y) if all(dtype.kind in "iu" for dtype in dtypes) else _same_precision(x, y)
+
+
+def _all_whole(*sides: pd.Series) -> bool:
+    return all(side.iloc[:PEEK].dropna().astype("str").str.isdigit().all() for side in sides)
 
 
 def as_numbers(column: pd.Series) -> np.ndarray | None:
@@ -78,7 +86,7 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
     if column.dtype == np.float64:
         return column.to_numpy()
     if types.is_timedelta64_dtype(column):
-        return column.dt.total_seconds().to_numpy()
+        return column.dt.total_seconds().to_numpy() / 3600  # hours, as in files
     if types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
     if types.is_datetime64_any_dtype(column):

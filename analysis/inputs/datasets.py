@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import require_names
-from analysis.inputs.downloads import download
+from analysis.inputs.downloads import cause_of, download, unanswered
 from analysis.inputs.sources import (
     SOURCES,
+    NoNetwork,
     Source,
     SourceCorrupt,
     SourceUnavailable,
@@ -24,7 +25,7 @@ from analysis.inputs.sources import (
 
 
 def load(name: str) -> pd.DataFrame:
-    """A registered source, from the mirror, else the cache, else its upstream.
+    """A registered source, from the package, the mirror, the cache or else its upstream.
 
     Benchmark tables that are not time series come in a fixed shuffled order, so that a seed
     picks the same rows from every copy.
@@ -98,7 +99,7 @@ def _row_hashes(table: pd.DataFrame, target: str | None) -> np.ndarray:
 def _fetch(source: Source) -> Path:
     missing = f"The data source {source.name!r} is not on this machine"
     if os.environ.get("DRIFTBOOK_OFFLINE") == "1":
-        raise SourceUnavailable(f"{missing} and downloads are off. {source.instructions}")
+        raise NoNetwork(f"{missing} and downloads are off. {source.instructions}")
     if not (source.url or source.kaggle or source.openml):
         raise SourceUnavailable(f"{missing} and has no download. {source.instructions}")
     cache = cache_folder()
@@ -112,8 +113,9 @@ def _fetch(source: Source) -> Path:
             problem = "its upstream holds other values than those registered"
             raise SourceUnavailable(f"{missing} and {problem}. {source.instructions}") from error
         except Exception as error:  # Three download libraries, each with errors of its own.
-            problem = f"could not be downloaded ({type(error).__name__})"
-            raise SourceUnavailable(f"{missing} and {problem}. {source.instructions}") from error
+            failure = NoNetwork if unanswered(error) else SourceUnavailable
+            problem = f"could not be downloaded ({cause_of(error)})"
+            raise failure(f"{missing} and {problem}. {source.instructions}") from error
         for file in source.files:
             (cache / file).parent.mkdir(exist_ok=True)
             (staging / file).replace(cache / file)

@@ -12,8 +12,8 @@ from typing import IO
 import polars as pl
 
 from analysis.errors import InputError
-from analysis.inputs.cells import DOTTED_MONTH
-from analysis.inputs.layout import Grid, check_size, column_names, find_header
+from analysis.inputs.cells import DOTTED_MONTH, PADDED_DASH
+from analysis.inputs.layout import Grid, NoRows, check_size, column_names, find_header
 from analysis.inputs.spellings import MISSING
 
 TOP_ROWS = 60
@@ -24,15 +24,6 @@ PLAINLY_DECIMAL = re.compile(
 
 
 def read_delimited(path: Path, source: str, scratch: Path) -> Grid:
-    try:
-        return _read(path, source, scratch)
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{source} is not UTF-8 text. Save it again as UTF-8 (in Excel: CSV UTF-8)."
-        ) from None
-
-
-def _read(path: Path, source: str, scratch: Path) -> Grid:
     with _open(path) as file:
         start = file.read(1 << 20)
     separator = _separator(start)
@@ -42,7 +33,7 @@ def _read(path: Path, source: str, scratch: Path) -> Grid:
     header_end, header = top[at]
     sample = [row for _, row in top[at + 1 :] if any(map(str.strip, row))]
     if not sample:
-        raise InputError(f"{source} has a header but no rows.")
+        raise NoRows(f"{source} has a header but no rows.")
     if separator == "," and len(header) == 1 and any(len(row) > 1 for row in sample):
         raise InputError(f"{source} has one column name but commas in its rows. Quote the values.")
     names = column_names(source, header)
@@ -139,7 +130,8 @@ def _collect(text: pl.LazyFrame, decimals: list[str]) -> pl.DataFrame:
     if again := [name for name in decimals if cells[f" {name}"].any()]:
         cells = cells.with_columns(text.select(again).collect())
     blank = [name for name in names if cells[name].dtype == pl.String]
-    return cells.select(names).with_columns(pl.col(blank).str.strip_chars().replace("", None))
+    tidy = pl.col(blank).str.replace("^ - +$", PADDED_DASH).str.strip_chars().replace("", None)
+    return cells.select(names).with_columns(tidy)
 
 
 def _require_full_rows(path: Path, separator: str, skip: int, names: list[str]) -> None:

@@ -3,14 +3,19 @@
 import gzip
 import lzma
 import shutil
+import socket
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
+from urllib.error import HTTPError, URLError
 from zipfile import ZipFile, is_zipfile
 
 from analysis.inputs.sources import Source
 
+PATIENCE = 30  # seconds of silence from a server
+KAGGLE_LIMIT = 600  # seconds in all, since its client cannot be told the other
 _WRITERS: dict[str, Callable] = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -33,15 +38,32 @@ def download(source: Source, folder: Path) -> None:
             output.write(part.read_bytes())
 
 
+def unanswered(error: Exception) -> bool:
+    """Whether no server replied, as opposed to one that refused."""
+    import requests
+
+    silence = requests.ConnectionError, requests.Timeout, TimeoutError, URLError
+    return isinstance(error, silence) and not isinstance(error, HTTPError)
+
+
+def cause_of(error: Exception) -> str:
+    """Why a download failed, on one line. Kaggle's own words say how to sign in."""
+    if unanswered(error):
+        return "no answer from the network"
+    if isinstance(error, subprocess.CalledProcessError):
+        return "Kaggle says: " + " ".join((error.stdout + error.stderr).split())
+    return " ".join(str(error).split()) or type(error).__name__
+
+
 def _from_url(url: str, folder: Path) -> Path:
     import pooch
 
-    pooch.HTTPDownloader(timeout=30)(url, folder / "download", None)
+    pooch.HTTPDownloader(timeout=PATIENCE)(url, folder / "download", None)
     return folder / "download"
 
 
 def _from_kaggle(address: list[str], folder: Path) -> Path:
-    # Kaggle's command line fetches public data sets without an account; its library does not.
+    # Kaggle's library signs in, and may exit, as it is imported; so run its command instead.
     kind, slug, file = address
     command = [sys.executable, "-m", "kaggle", kind, "download", slug, "-f", file, "-p", folder]
     subprocess.run(
@@ -49,7 +71,8 @@ def _from_kaggle(address: list[str], folder: Path) -> Path:
         check=True,
         capture_output=True,
         stdin=subprocess.DEVNULL,
-        timeout=600,
+        text=True,
+        timeout=KAGGLE_LIMIT,
     )
     return next(folder.iterdir())
 
@@ -57,7 +80,20 @@ def _from_kaggle(address: list[str], folder: Path) -> Path:
 def _from_openml(source: Source, folder: Path) -> Path:
     from sklearn.datasets import fetch_openml
 
-    bunch = fetch_openml(data_id=source.openml, as_frame=True, data_home=folder, n_retries=1)
+    usual = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(PATIENCE)  # the only time limit that fetch_openml heeds
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about retrying
+            # The pandas parser fails on categories that are spelt as numbers or booleans.
+            bunch = fetch_openml(
+                data_id=source.openml,
+                as_frame=True,
+                parser="liac-arff",
+                data_home=folder,
+                n_retries=1,
+            )
+    finally:
+        socket.setdefaulttimeout(usual)
     labels = bunch.target.rename(source.target)
     table = bunch.data.drop(columns=source.drop or [], errors="ignore").join(labels)
     table.to_csv(folder / "table.csv", index=False)

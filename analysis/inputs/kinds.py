@@ -1,11 +1,20 @@
 """Give a column one type in all the files that have it, from the evidence in all of them."""
 
+import re
+
 import polars as pl
 
-from analysis.inputs.cells import CLOCK, DOTTED_MONTH, read_dates, read_hours
+from analysis.inputs.cells import (
+    DOTTED_MONTH,
+    DURATION,
+    OTHER_THAN_DURATION,
+    PADDED_DASH,
+    read_dates,
+    read_hours,
+)
 from analysis.inputs.numeric import accept_numbers, are_codes, mostly_numbers, read_as_numbers
 from analysis.inputs.sides import Side, is_text
-from analysis.inputs.spellings import DATE_LIKE, MISSING, NEVER_A_VALUE
+from analysis.inputs.spellings import BIRTH, DATE_LIKE, MISSING, NEVER_A_VALUE
 
 SAMPLE = 2_000
 TRUTH = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
@@ -17,7 +26,7 @@ def read_column(sides: list[Side], forced: str | None, notes: list[str]) -> None
     samples = [_sample(side.cells) for side in sides]
     if forced != "numeric" and _truths(sides, samples):
         return
-    if forced != "categorical" and _clock_times(sides, samples):
+    if forced != "categorical" and _durations(sides, samples):
         notes.append(f"Times in {sides[0].name!r} were read as hours: 8:30 is 8.5.")
         return
     if forced is None and _dates(sides, samples):
@@ -63,12 +72,12 @@ def _all_match(samples: list[pl.Series], pattern: str) -> bool:
     return bool(filled) and all(is_text(c) and c.str.contains(pattern).all() for c in filled)
 
 
-def _clock_times(sides: list[Side], samples: list[pl.Series]) -> bool:
+def _durations(sides: list[Side], samples: list[pl.Series]) -> bool:
     """As categories, 8:30 would be no nearer to 8:31 than to midnight."""
-    if not _all_match(samples, CLOCK):
+    if not _all_match(samples, f"{DURATION}|^0$") or _all_match(samples, OTHER_THAN_DURATION):
         return False
     for side in sides:
-        side.readings = {"": read_hours(side.cells.cast(pl.String))}
+        side.readings = {"": read_hours(side.cells.cast(pl.String).replace("0", "0:00"))}
     return not any(side.unread().any() for side in sides)
 
 
@@ -87,7 +96,7 @@ def _dates(sides: list[Side], samples: list[pl.Series]) -> bool:
         if side.cells.dtype == pl.Datetime:
             side.readings = {"": side.cells}
         elif dated(sample):
-            side.read_as(_by_distinct(side.cells))
+            side.read_as(_by_distinct(side.cells, births=bool(re.search(BIRTH, side.name))))
         else:  # a spreadsheet's day count, or 20240131
             count = side.cells.cast(pl.Float64, strict=False)
             serial = ((count - 25_569) * 86_400).round().cast(pl.Int64, strict=False) * 10**6
@@ -109,11 +118,11 @@ def _financial_years(samples: list[pl.Series]) -> bool:
     return all((int(cell[:4]) + 1) % 100 == int(cell[5:]) for cells in samples for cell in cells)
 
 
-def _by_distinct(text: pl.Series) -> dict[str, pl.Series]:
+def _by_distinct(text: pl.Series, births: bool) -> dict[str, pl.Series]:
     distinct = text.drop_nulls().unique(maintain_order=True)
     return {
         order: text.replace_strict(distinct, dates, default=None)
-        for order, dates in read_dates(distinct).items()
+        for order, dates in read_dates(distinct, births=births).items()
     }
 
 
@@ -148,5 +157,5 @@ def _spelt_twice(columns: list[pl.Series]) -> bool:
 
 def _clean(cells: pl.Series) -> pl.Series:
     if cells.str.contains(r"[^\x01-\x7f]").any():
-        cells = cells.str.normalize("NFC").str.strip_chars("\0 ")
+        cells = cells.str.normalize("NFC").str.strip_chars("\0 ").replace(PADDED_DASH, "-")
     return cells.set(cells.str.to_lowercase().is_in([*NEVER_A_VALUE, ""]).fill_null(False), None)

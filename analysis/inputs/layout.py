@@ -11,12 +11,17 @@ from itertools import pairwise
 import polars as pl
 
 from analysis.errors import InputError
+from analysis.inputs.pairing import name_key
 from analysis.inputs.spellings import MISSING
 
 MAX_COLUMNS = 5_000
 MAX_CELLS = 250_000_000
 NUMBER_OR_DATE = re.compile(r"[-+−(]?[$£€]?[.,]?\d[\d.,:/ \u00a0\u202fTeE+-]*[%)Z]?")
 TOTAL = r"(?i)^\s*(grand |sub)?(totals?|sum|summe|gesamt|totaal|totale)\s*:?\s*$"
+
+
+class NoRows(InputError):
+    """A file holds no data."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ def find_header(source: str, top: list[list[str]]) -> int:
     top = [[cell.strip() for cell in row] for row in top]
     filled = [index for index, row in enumerate(top) if any(row)]
     if not filled:
-        raise InputError(f"{source} is empty.")
+        raise NoRows(f"{source} is empty.")
     numbers = [{j for j, cell in enumerate(row) if NUMBER_OR_DATE.fullmatch(cell)} for row in top]
     used = [sum(map(bool, row)) for row in top]
     body = filled[len(filled) // 2 :]
@@ -122,6 +127,25 @@ def column_names(source: str, header: list[str]) -> list[str]:
     return names
 
 
+def named_like(grid: Grid, model: Grid) -> Grid:
+    """The grid with the model's spelling of the names that they share."""
+    theirs = {name_key(name): name for name in model.cells.columns if name not in grid.cells}
+    ours = [name for name in grid.cells.columns if name not in model.cells]
+    count = Counter(map(name_key, ours))
+    renamed = {
+        name: theirs[name_key(name)]
+        for name in ours
+        if name_key(name) in theirs and count[name_key(name)] == 1
+    }
+    original = {new: old for old, new in renamed.items()}
+    reread = grid.reread
+    return replace(
+        grid,
+        cells=grid.cells.rename(renamed),
+        reread=(lambda name: reread(original.get(name, name)).alias(name)) if reread else None,
+    )
+
+
 def data_only(grid: Grid) -> Grid:
     """Without empty rows, repeated headers, totals, footnotes and nameless empty columns."""
     cells, notes = grid.cells, list(grid.notes)
@@ -129,7 +153,7 @@ def data_only(grid: Grid) -> Grid:
     cells = cells.drop([name for name in nameless if cells[name].null_count() == cells.height])
     keep = ~cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
     if not keep.any():
-        raise InputError(f"{grid.source} has a header but no rows.")
+        raise NoRows(f"{grid.source} has a header but no rows.")
     last = keep.arg_true()[-1]
     # In a narrow table with many gaps, an empty row is a record whose values are all missing.
     filled = int(keep.sum())
@@ -152,7 +176,7 @@ def data_only(grid: Grid) -> Grid:
         notes.append(f"{grid.where(row)} is {kind} and was left out.")
         keep = keep.scatter(row, False)
     if not keep.any():
-        raise InputError(f"{grid.source} has a header but no rows.")
+        raise NoRows(f"{grid.source} has a header but no rows.")
     if keep.all():
         return replace(grid, cells=cells, notes=notes)
     return replace(grid, cells=cells.filter(keep), rows=grid.rows.filter(keep), notes=notes)

@@ -5,8 +5,9 @@ import re
 import polars as pl
 
 from analysis.errors import InputError
-from analysis.inputs.cells import CURRENCY, read_numbers
+from analysis.inputs.cells import ACCOUNTING_ZERO, CURRENCY, read_numbers
 from analysis.inputs.sides import Side, is_text
+from analysis.inputs.spellings import EXACT
 
 FEW = 12  # distinct values that are as well compared as categories
 
@@ -19,7 +20,7 @@ def mostly_numbers(samples: list[pl.Series]) -> bool:
             return cells.dtype.is_numeric()
         if 2 * cells.cast(pl.Float64, strict=False).count() > len(cells):
             return True
-        if 2 * cells.str.contains(r"\d").sum() <= len(cells):
+        if 2 * cells.str.contains(rf"\d|{ACCOUNTING_ZERO}").sum() <= len(cells):
             return False
         numbers = read_numbers(cells)
         read = max(reading.count() for reading in numbers.readings.values())
@@ -44,7 +45,8 @@ def read_as_numbers(side: Side) -> None:
         side.readings = {"": cells}
         side.proves = "." if side.grid.reread else None
         return
-    side.readings = {"": cells.cast(pl.Int64, strict=False)}
+    whole = cells.cast(pl.Int64, strict=False)
+    side.readings = {"": whole}
     if not side.unread().any():
         return
     plain = cells.cast(pl.Float64, strict=False)
@@ -66,6 +68,8 @@ def read_as_numbers(side: Side) -> None:
         mark: r.set(other_unit & r.ne_missing(0), None) for mark, r in numbers.readings.items()
     }
     side.read_as(readings)
+    if (whole.abs() > EXACT).any() and whole.count() == next(iter(side.readings.values())).count():
+        side.readings = {"": whole}
 
 
 def accept_numbers(sides: list[Side], forced: str | None, notes: list[str]) -> bool:

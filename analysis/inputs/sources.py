@@ -15,6 +15,10 @@ class SourceUnavailable(InputError):
     """A data source is neither on this machine nor downloadable."""
 
 
+class NoNetwork(SourceUnavailable):
+    """A download could not start: downloads are off, or the upstream does not answer."""
+
+
 class SourceCorrupt(InputError):
     """A data source is on this machine, but its content is not the registered one."""
 
@@ -33,6 +37,7 @@ class Source:
     shape: list[int]
     digest: str | None = None
     target: str | None = None
+    shipped: bool = False
     header: bool = True
     time_ordered: bool = False
     subsample: bool = False
@@ -45,6 +50,8 @@ class Source:
     @property
     def instructions(self) -> str:
         """Where to get the source and where to put it."""
+        if self.shipped:
+            return "It is part of Driftbook, so install that again."
         files = self.files[0] + (f" to {self.files[-1]}" if len(self.files) > 1 else "")
         places = f"{folders()[0]} (or under the folder named by DRIFTBOOK_DATA)"
         return f"Get it from {self.page} and save it as {files} under {places}. {self.note}".strip()
@@ -78,8 +85,9 @@ def folders() -> list[Path]:
 
 def locate(name: str) -> Path | None:
     """The first folder that holds all of a source's files."""
-    files = SOURCES[name].files
-    return next((root for root in folders() if all((root / f).is_file() for f in files)), None)
+    source = SOURCES[name]
+    roots = [DATA / "sets"] if source.shipped else folders()
+    return next((root for root in roots if all((root / f).is_file() for f in source.files)), None)
 
 
 def available(name: str) -> bool:

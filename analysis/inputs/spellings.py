@@ -14,3 +14,6 @@ DATE_LIKE = (
     r"[- ](\d\d?,? )?\d{2,4})"
     r"([T ]\d\d?:.*)?$"
 )
+
+EXACT = 2**53  # longer whole numbers lose digits as floats
+BIRTH = r"(?i)birth|born|(^|[\W_])dob([\W_]|$)"

@@ -2,9 +2,8 @@
 
 import os
 import tempfile
-from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -12,11 +11,12 @@ import polars as pl
 
 from analysis.errors import InputError
 from analysis.inputs.cells import ORDERS
-from analysis.inputs.grids import read_grid
+from analysis.inputs.grids import STANDARD_INPUT, Opening, read_grid
 from analysis.inputs.kinds import read_column
-from analysis.inputs.layout import Grid
-from analysis.inputs.pairing import find, name_key
+from analysis.inputs.layout import named_like
+from analysis.inputs.pairing import find
 from analysis.inputs.sides import Side
+from analysis.inputs.spellings import EXACT
 
 FileName = str | os.PathLike[str]
 
@@ -39,12 +39,13 @@ def read_table(
     decimal: str | None = None,
     dates: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Parquet or Excel file as numbers, dates, booleans and text.
+    """Read a file, a folder of parts or "-" (standard input) as numbers, dates, booleans and text.
 
     `columns` reads only those; `categorical` and `numeric` fix a column's type. A spelling that
     the other cells do not settle raises `InputError`: then give `decimal` ("." or ",") or `dates`
-    ("day-first" or "month-first"). `sheet` names a workbook's sheet.
+    ("day-first" or "month-first"). `sheet` names a workbook's sheet, and `encoding` that of text.
 
     Returns a pandas frame, whose `.attrs["notes"]` lists what was left out or assumed.
     """
@@ -56,10 +57,11 @@ def read_table(
         decimal=decimal,
         dates=dates,
         sheet=sheet,
+        encoding=encoding,
     )
     if tables.unclear_dates:
         raise InputError(next(iter(tables.unclear_dates.values())))
-    frame = tables.frames[0].to_pandas()
+    frame = as_pandas(tables.frames[0])
     frame.attrs["notes"] = tables.notes
     return frame
 
@@ -75,6 +77,7 @@ def read_tables(
     decimal: str | None = None,
     dates: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Tables:
     """Like `read_table`, for files to be compared.
 
@@ -83,12 +86,14 @@ def read_tables(
     """
     if decimal not in (None, ".", ",") or dates not in (None, *ORDERS):
         raise InputError('decimal is "." or ",", and dates is "day-first" or "month-first".')
+    if list(map(str, paths)).count(STANDARD_INPUT) > 1:
+        raise InputError("Standard input (-) can stand for only one of the files.")
     with tempfile.TemporaryDirectory(prefix="driftbook-") as scratch:
         grids = [
-            read_grid(Path(path).expanduser(), source, Path(tempfile.mkdtemp(dir=scratch)), sheet)
+            read_grid(Path(path).expanduser(), source, Path(scratch), Opening(sheet, encoding))
             for path, source in zip(paths, file_labels(paths), strict=True)
         ]
-        grids[1:] = [_named_like(grid, grids[0]) for grid in grids[1:]]
+        grids[1:] = [named_like(grid, grids[0]) for grid in grids[1:]]
         known = list(dict.fromkeys(name for grid in grids for name in grid.cells.columns))
         wanted = known if columns is None else find_columns(columns, known)
         forced = dict.fromkeys(find_columns(categorical, known), "categorical")
@@ -114,15 +119,27 @@ def read_tables(
     return Tables(frames, notes, unclear)
 
 
+def as_pandas(frame: pl.DataFrame) -> pd.DataFrame:
+    """Whole numbers with gaps become floats, unless that would cost them digits."""
+    table = frame.to_pandas()
+    for column in frame:
+        if column.dtype.is_integer() and column.has_nulls() and (column.abs() > EXACT).any():
+            kind = "UInt64" if column.dtype.is_unsigned_integer() else "Int64"
+            table[column.name] = pd.array(column.to_list(), kind)
+    return table
+
+
 def read_names(path: FileName) -> list[str]:
     """A file's column names, whatever its cells hold."""
     with tempfile.TemporaryDirectory(prefix="driftbook-") as scratch:
-        return read_grid(Path(path).expanduser(), Path(path).name, Path(scratch)).cells.columns
+        grid = read_grid(Path(path).expanduser(), Path(path).name, Path(scratch), Opening())
+    return grid.cells.columns
 
 
 def file_labels(paths: Sequence[FileName]) -> list[str]:
     """Short names for messages and reports: the folder is added only to tell files apart."""
-    names = [Path(path).name for path in paths]
+    names = [Path(path).name or str(path) for path in paths]
+    names = ["standard input" if name == STANDARD_INPUT else name for name in names]
     if len(set(names)) == len(names):
         return names
     return ["/".join(Path(path).parts[-2:]) for path in paths]
@@ -130,24 +147,6 @@ def file_labels(paths: Sequence[FileName]) -> list[str]:
 
 def find_columns(names: Collection[str], known: Sequence[str]) -> list[str]:
     return [str(name) for name in find(names, known)]
-
-
-def _named_like(grid: Grid, model: Grid) -> Grid:
-    theirs = {name_key(name): name for name in model.cells.columns if name not in grid.cells}
-    ours = [name for name in grid.cells.columns if name not in model.cells]
-    count = Counter(map(name_key, ours))
-    renamed = {
-        name: theirs[name_key(name)]
-        for name in ours
-        if name_key(name) in theirs and count[name_key(name)] == 1
-    }
-    original = {new: old for old, new in renamed.items()}
-    reread = grid.reread
-    return replace(
-        grid,
-        cells=grid.cells.rename(renamed),
-        reread=(lambda name: reread(original.get(name, name))) if reread else None,
-    )
 
 
 def _settle(

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,8 @@ import yaml
 
 from analysis.errors import InputError
 from analysis.files import BOOK, BUILD, ROOT
+from analysis.inputs.sources import NoNetwork, SourceUnavailable, available
+from analysis.parallel import end_with
 from analysis.publishing import chapters, pages, prose, records, runs
 
 SOURCE = BUILD / "source"
@@ -24,7 +27,7 @@ def chapter_files(path: Path, record: bool = False) -> tuple[dict[str, bytes], s
     start = perf_counter()
     chapter = chapters.read(path)
     probed, how = runs.executed(chapter)
-    if record and chapter.sources and how != "recorded":
+    if record and chapter.downloads and how != "recorded":
         records.refresh(chapter.name, probed)
     notebook = prose.filled(probed)
     repository = yaml.safe_load((ROOT / "_config.yml").read_text("utf-8")).get("repository")
@@ -71,6 +74,22 @@ def render(files: dict[str, bytes], source: Path = SOURCE, output: Path = ROOT) 
     return result.returncode
 
 
+def fetch_missing(names: Iterable[str]) -> None:
+    """Download what can be had. Without a network, say so once and try no further."""
+    missing = [name for name in dict.fromkeys(names) if not available(name)]
+    for name in missing:
+        from analysis.inputs.datasets import load
+
+        try:
+            load(name)
+        except NoNetwork:
+            absent = ", ".join(name for name in missing if not available(name))
+            print(f"No network, or downloads are off: chapters on {absent} show recorded runs.")
+            return
+        except SourceUnavailable as error:
+            print(error)
+
+
 def build(record: bool = False) -> int:
     """Build the whole book, and give the exit status."""
     # Chapters take a core each; and a first use of Matplotlib would warn about its font cache.
@@ -78,8 +97,10 @@ def build(record: bool = False) -> int:
     if not runs.RUNS.exists():
         import matplotlib.font_manager  # noqa: F401
     files, failed = fixed_files(), False
-    with ProcessPoolExecutor() as pool:
-        jobs = [pool.submit(chapter_files, path, record) for path in sorted(BOOK.glob("*.py"))]
+    paths = sorted(BOOK.glob("*.py"))
+    fetch_missing(name for path in paths for name in chapters.read(path).downloads)
+    with ProcessPoolExecutor(initializer=end_with, initargs=(os.getpid(),)) as pool:
+        jobs = [pool.submit(chapter_files, path, record) for path in paths]
         for done, job in enumerate(as_completed(jobs), 1):
             try:
                 made, progress = job.result()

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from analysis.errors import InputError, require_names
 from analysis.files import BOOK
+from analysis.inputs.sources import SOURCES
 from analysis.publishing import prose
 
 ORIGINAL_ONLY = {"original-data", "exercise", "solution"}
@@ -33,6 +34,11 @@ class Chapter:
     sources: list[str]
     parameters: dict[str, Parameter]
     path: Path
+
+    @property
+    def downloads(self) -> list[str]:
+        """The sources that a machine may lack. A chapter with any keeps a recorded run."""
+        return [name for name in self.sources if not SOURCES[name].shipped]
 
     def notebook(self, own_data: bool = False) -> NotebookNode:
         """The unexecuted notebook, without the cells that would not be true of this run."""
@@ -88,7 +94,7 @@ def checked(chapter: Chapter, parameters: Mapping[str, Any]) -> dict[str, Any]:
     paths = [name for name in given if name.split("_")[-1] == "path" and given[name] is not None]
     for name in paths:
         given[name] = str(Path(str(given[name])).expanduser().resolve())
-        if not Path(given[name]).is_file():
+        if not Path(given[name]).exists():
             raise InputError(f"There is no file {parameters[name]} (parameter {name}).")
     # Defaults name columns of the book's data, so they are checked only against other files.
     names = [n for n in (values if paths else given) if n.endswith(("_column", "_columns"))]

@@ -15,7 +15,7 @@ from analysis.errors import InputError
 from analysis.inputs.guesses import time_columns
 from analysis.inputs.pairing import find
 from analysis.inputs.periods import FEW_PERIODS, split_table
-from analysis.inputs.tables import file_labels, read_tables
+from analysis.inputs.tables import as_pandas, file_labels, read_tables
 from analysis.simulation import demo
 
 
@@ -28,6 +28,7 @@ def compare_files(
     decimal: str | None = None,
     dates: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     stage: Callable[[str], None] = lambda _: None,
     **options: Any,
 ) -> Comparison:
@@ -53,9 +54,10 @@ def compare_files(
         decimal=decimal,
         dates=dates,
         sheet=sheet,
+        encoding=encoding,
     )
     # Popping frees each Polars frame as soon as it has been copied.
-    tables = [read.frames.pop(0).to_pandas() for _ in paths]
+    tables = [as_pandas(read.frames.pop(0)) for _ in paths]
     notes, labels = read.notes, file_labels(paths)
     if len(tables) == 1:
         split = _split_column(tables[0], split or options.get("time"))

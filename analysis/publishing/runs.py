@@ -10,7 +10,7 @@ from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_code_cell
 
 from analysis.files import BUILD, atomic
-from analysis.inputs.sources import SOURCES, SourceUnavailable, locate
+from analysis.inputs.sources import SOURCES, available, locate
 from analysis.publishing import prose, records
 from analysis.publishing.chapters import Chapter
 
@@ -22,24 +22,13 @@ _TRACKING = "__import__('analysis.publishing.tracking').publishing.tracking"
 def executed(chapter: Chapter, folder: Path = RUNS) -> tuple[NotebookNode, str]:
     """The chapter with its outputs, and how they came: "unchanged", "ran" or "recorded"."""
     notebook = prose.with_probes(chapter.notebook())
-    try:
-        _fetch_missing(chapter)
-    except SourceUnavailable as error:
-        print(error, flush=True)
-        outputs, how = records.load(chapter.name, notebook), "recorded"
-    else:
+    if all(map(available, chapter.sources)):
         outputs, how = _outputs(chapter, notebook, folder / f"{chapter.name}.json")
+    else:
+        outputs, how = records.load(chapter.name, notebook), "recorded"
     for cell, shown in zip(records.code_cells(notebook), outputs, strict=True):
         cell.outputs = from_dict(shown)
     return notebook, how
-
-
-def _fetch_missing(chapter: Chapter) -> None:
-    for name in chapter.sources:
-        if locate(name) is None:
-            from analysis.inputs.datasets import load
-
-            load(name)
 
 
 def _outputs(chapter: Chapter, notebook: NotebookNode, cache: Path) -> tuple[list, str]:

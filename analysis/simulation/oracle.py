@@ -7,9 +7,10 @@ compiled code. The answers are those of its own `predict_proba`.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
+
+from analysis.compiled import compiled
 
 BLOCK = 512  # rows that descend a tree together, few enough to stay in the processor's cache
 CELLS = 1_000_000  # values put to the model at once
@@ -78,7 +79,7 @@ def _flatten(forest: RandomForestClassifier) -> Nodes:
     )
 
 
-@njit(cache=True)
+@compiled()
 def _vote(nodes: Nodes, x: np.ndarray) -> np.ndarray:
     roots, column, threshold, children, vote = nodes
     total = np.zeros((len(x), vote.shape[1]))
@@ -105,7 +106,7 @@ def _vote(nodes: Nodes, x: np.ndarray) -> np.ndarray:
     return total / len(roots)
 
 
-@njit(cache=True)
+@compiled()
 def _vote_nudged(nodes: Nodes, x: np.ndarray, moved: np.ndarray) -> np.ndarray:
     """A nudge matters to a tree only where it turns the row the other way, so walk each once."""
     roots, column, threshold, children, vote = nodes
@@ -135,7 +136,7 @@ def _vote_nudged(nodes: Nodes, x: np.ndarray, moved: np.ndarray) -> np.ndarray:
     return _vote(nodes, x).reshape(rows, 1, vote.shape[1]) + change / len(roots)
 
 
-@njit(cache=True)
+@compiled()
 def _leaf(nodes: Nodes, node: int, row: np.ndarray, replaced: int, value: float) -> int:
     while nodes.children[node, 0] != node:
         split = nodes.column[node]

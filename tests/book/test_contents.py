@@ -14,7 +14,7 @@ from analysis.publishing.prose import tags
 
 CHAPTERS = chapters.catalogue()
 WITH_DATA = [
-    chapter for chapter in map(chapters.read, sorted(BOOK.glob("*.py"))) if chapter.sources
+    chapter for chapter in map(chapters.read, sorted(BOOK.glob("*.py"))) if chapter.downloads
 ]
 
 

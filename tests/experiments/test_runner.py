@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import psutil
 from distributed import LocalCluster
 
 from analysis.experiments.runner import run_tasks
@@ -52,3 +53,25 @@ def test_finished_tasks_are_redone_after_a_change_of_code(tmp_path, monkeypatch)
     assert (result(1), result(2)) == (1, 1)
     monkeypatch.setattr("analysis.experiments.runner._code_digest", lambda: "edited")
     assert result(3) == 3
+
+
+def test_a_killed_run_leaves_no_workers(tmp_path):
+    script = """
+import pathlib, sys, time
+from analysis.experiments.runner import run_tasks
+def step(i):
+    print(i, flush=True)
+    time.sleep(600)
+run_tasks(step, [(0,), (1,)], name="n", jobs=2, folder=pathlib.Path(sys.argv[1]))
+"""
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path], stdout=subprocess.PIPE) as run:
+        run.stdout.readline()
+        workers = psutil.Process(run.pid).children()
+        run.kill()
+        run.wait()
+        try:
+            run.communicate(timeout=60)  # the pipe stays open while any worker lives
+        finally:
+            for worker in psutil.wait_procs(workers, timeout=0)[1]:
+                worker.kill()
+    assert len(workers) >= 2

@@ -1,20 +1,43 @@
+import hashlib
 import io
-import subprocess
+import json
+import os
+import re
+import socket
 import threading
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pandas as pd
 import pytest
 
-from analysis.inputs import datasets, sources
-from analysis.inputs.sources import SOURCES, Source, SourceCorrupt, SourceUnavailable
+from analysis.files import DATA, ROOT
+from analysis.inputs import datasets, downloads, sources
+from analysis.inputs.sources import SOURCES, NoNetwork, Source, SourceCorrupt, SourceUnavailable
+from analysis.publishing import book, chapters
 
 TEXT = "a,label\n1.5,x\n2.5,y\n3.5,x\n"
+
+
+class Upstream(SimpleHTTPRequestHandler):
+    """Serves a folder, and answers Kaggle's client, which reaches it as a proxy."""
+
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if asked == {"competitionName": "contest", "fileName": "train.csv"}:
+            self.send_response(302)
+            self.send_header(
+                "Location", f"http://127.0.0.1:{self.server.server_port}/train.csv.zip"
+            )
+            self.end_headers()
+        else:
+            self.send_error(403)
+
+    def translate_path(self, path):
+        return super().translate_path(re.sub(r"^http://[^/]+", "", path))
 
 
 @pytest.fixture
@@ -23,9 +46,7 @@ def toy(tmp_path, monkeypatch):
     mirror, cache, served = (tmp_path / name for name in ("mirror", "cache", "served"))
     (served / "toy").mkdir(parents=True)
     (served / "toy/toy.csv").write_text(TEXT)
-    server = ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)
-    )
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Upstream, directory=served))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     home = f"http://127.0.0.1:{server.server_port}"
     source = Source(
@@ -97,23 +118,99 @@ def test_a_copy_is_judged_by_its_values(toy):
         datasets.load("toy")
 
 
-def test_kaggle_is_asked_for_one_file(toy, monkeypatch):
-    def kaggle(command, **options):
-        assert command[2:8] == ["kaggle", "datasets", "download", "a/b", "-f", "toy.csv"]
-        with ZipFile(Path(command[-1]) / "toy.csv.zip", "w") as archive:
-            archive.writestr("toy.csv", TEXT)
+@pytest.fixture
+def kaggle(toy, tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if re.fullmatch("(?i)kaggle_.*|.*_proxy", name):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("KAGGLE_API_ENVIRONMENT", "LOCALHOST")
+    for name in ("http_proxy", "https_proxy"):
+        monkeypatch.setenv(name, toy.home)
+    for name in ("HOME", "KAGGLE_CONFIG_DIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    toy.register(url=None, kaggle=["competitions", "contest", "train.csv"])
+    return toy
 
-    monkeypatch.setattr(subprocess, "run", kaggle)
-    toy.register(url=None, kaggle=["datasets", "a/b", "toy.csv"])
+
+def test_kaggles_client_fetches_one_file_or_says_how_to_sign_in(kaggle, monkeypatch):
+    with ZipFile(kaggle.served / "train.csv.zip", "w") as archive:
+        archive.writestr("train.csv", TEXT)
+    with pytest.raises(SourceUnavailable, match=r"Kaggle account.*kaggle auth login"):
+        datasets.load("toy")
+    monkeypatch.setenv("KAGGLE_USERNAME", "reader")
+    monkeypatch.setenv("KAGGLE_KEY", "key")
     assert len(datasets.load("toy")) == 3
 
 
-def test_openml_tables_take_the_registered_form(toy, monkeypatch):
-    table = pd.read_csv(io.StringIO(TEXT))
-    bunch = SimpleNamespace(data=table[["a"]].assign(ID=1), target=table["label"].rename("Class"))
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", lambda data_id, **_: {7: bunch}[data_id])
-    toy.register(url=None, openml=7, drop=["ID"])
-    assert list(datasets.load("toy")) == ["a", "label"]
+def openml_at(home, monkeypatch):
+    for name in ("INFO", "FEATURES", "QUALITIES"):
+        monkeypatch.setattr(f"sklearn.datasets._openml._DATA_{name}", f"{home}/{name}-{{}}")
+
+
+@pytest.mark.parametrize("classes", [("x", "y"), ("0", "1"), ("false", "true")])
+def test_openmls_client_reads_categories_however_they_are_spelt(toy, monkeypatch, classes):
+    first, second = classes
+    columns = {"ID": "numeric", "a": "numeric", "day": "{1,2}", "Class": f"{{{first},{second}}}"}
+    arff = "@relation toy\n" + "".join(f"@attribute {n} {kind}\n" for n, kind in columns.items())
+    arff += f"@data\n1,1.5,1,{first}\n2,2.5,2,{second}\n3,3.5,2,{first}\n"
+    description = {"id": "7", "name": "toy", "version": "1", "status": "active", "format": "ARFF"}
+    description |= {"url": f"{toy.home}/toy.arff", "file_id": "7", "description": ""}
+    description["md5_checksum"] = hashlib.md5(arff.encode()).hexdigest()
+    features = [
+        {"index": str(index), "name": name, "data_type": "nominal" if "{" in kind else kind}
+        | {"is_target": str(name == "Class").lower(), "number_of_missing_values": "0"}
+        | {"is_ignore": "false", "is_row_identifier": "false"}
+        for index, (name, kind) in enumerate(columns.items())
+    ]
+    answers = {
+        "INFO-7": json.dumps({"data_set_description": description}),
+        "FEATURES-7": json.dumps({"data_features": {"feature": features}}),
+        "QUALITIES-7": json.dumps({"data_qualities": {"quality": []}}),
+        "toy.arff": arff,
+        "toy/toy.csv": "a,day,label\n1.5,1,x\n2.5,2,y\n3.5,2,x\n",
+    }
+    for name, text in answers.items():
+        (toy.served / name).write_text(text)
+    openml_at(toy.home, monkeypatch)
+    digest = datasets.read(replace(SOURCES["toy"], files=["toy/toy.csv"]), toy.served)[1]
+    toy.register(url=None, openml=7, drop=["ID"], shape=[3, 3], digest=digest)
+    assert list(datasets.load("toy")) == ["a", "day", "label"]
+
+
+@pytest.mark.parametrize("client", ["url", "openml"])
+def test_a_server_that_never_answers_is_given_up_on(toy, monkeypatch, client):
+    monkeypatch.setattr(downloads, "PATIENCE", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        home = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        openml_at(home, monkeypatch)
+        toy.register(url=home if client == "url" else None, openml=7)
+        with pytest.raises(NoNetwork, match="no answer"):
+            datasets.load("toy")
+    assert socket.getdefaulttimeout() is None
+
+
+def test_the_book_mentions_a_missing_network_once(toy, monkeypatch, capsys):
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        toy.register(url=f"http://127.0.0.1:{closed.getsockname()[1]}")
+    monkeypatch.setitem(SOURCES, "other", replace(SOURCES["toy"], name="other"))
+    book.fetch_missing(["toy", "london", "other", "toy"])
+    [line] = capsys.readouterr().out.splitlines()
+    assert line.startswith("No network") and "toy, other show" in line
+
+
+def test_the_shipped_sets_are_small_credited_and_need_no_mirror(toy):
+    shipped = [source for source in SOURCES.values() if source.shipped]
+    files = {file for source in shipped for file in source.files}
+    assert files == {path.name for path in (DATA / "sets").glob("*.xz")}
+    assert sum((DATA / "sets" / file).stat().st_size for file in files) < 7e6
+    assert all(file in (DATA / "sets/README.md").read_text("utf-8") for file in files)
+    assert all(sources.available(source.name) for source in shipped)
+
+
+def test_the_workflow_fetches_what_the_chapters_download():
+    workflow = (ROOT / ".github/workflows/book.yml").read_text("utf-8")
+    [fetched] = re.findall(r"data fetch (.*)", workflow)
+    assert set(fetched.split()) == {name for c in chapters.catalogue() for name in c.downloads}
 
 
 @pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.needs(n)) for n in SOURCES])

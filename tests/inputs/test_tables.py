@@ -1,8 +1,9 @@
 import bz2
 import gzip
+import io
 import lzma
 import zipfile
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,14 @@ import polars as pl
 import pyarrow
 import pytest
 import xlsxwriter
+import xlwt
 
 from analysis import InputError, read_table
 from analysis.inputs import compressed, grids, layout
+from analysis.inputs.pairing import pair
 from analysis.inputs.tables import read_tables
 
+MINUTE = timedelta(minutes=1)
 CLEAN = """\
 day,amount,count,city,zip,paid
 2024-01-15,1234.5,1200,Zürich,01234,true
@@ -142,7 +146,7 @@ def test_times_of_day_agree_across_formats(tmp_path, save):
     assert columns(*paths) == [{"x": [8.5, 17.75]}] * 3
 
 
-def test_an_opendocument_sheet_is_typed_like_csv(tmp_path):
+def open_document(path, rows, beyond=""):
     def cell(value):
         if value is None:
             return "<table:table-cell/>"
@@ -151,6 +155,9 @@ def test_an_opendocument_sheet_is_typed_like_csv(tmp_path):
             kind, field, text = "date", "date-value", value.date()
         elif isinstance(value, bool):
             kind, field, text = "boolean", "boolean-value", str(value).lower()
+        elif isinstance(value, timedelta):
+            hours, minutes = divmod(value // MINUTE, 60)
+            kind, field, text = "time", "time-value", f"PT{hours:02}H{minutes:02}M00S"
         elif isinstance(value, str):
             kind, field = "string", "string-value"
         return (
@@ -158,13 +165,143 @@ def test_an_opendocument_sheet_is_typed_like_csv(tmp_path):
             f"<text:p>{text}</text:p></table:table-cell>"
         )
 
-    rows = [list(EXPECTED), *zip(*EXPECTED.values(), strict=True)]
     body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+    with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="Data">{body}</table:table>')
-    assert columns(tmp_path / "t.ods") == [EXPECTED]
+        archive.writestr("content.xml", f'<table:table table:name="A">{body}{beyond}</table:table>')
+    return path
+
+
+def test_every_accepted_workbook_format_is_typed_like_csv(tmp_path):
+    rows = [list(EXPECTED), *zip(*EXPECTED.values(), strict=True)]
+    old = xlwt.Workbook()
+    sheet, day = old.add_sheet("Data"), xlwt.easyxf(num_format_str="dd/mm/yyyy")
+    for i, row in enumerate(rows):
+        for j, value in enumerate(row):
+            sheet.write(i, j, value, *[day] * isinstance(value, datetime))
+    old.save(tmp_path / "t.xls")
+    paths = [open_document(tmp_path / "t.ods", rows), workbook(tmp_path / "t.xlsm", rows)]
+    assert columns(tmp_path / "t.xls", *paths) == [EXPECTED] * 3
+
+
+@pytest.mark.parametrize("far", ["XFD1048576", "Z1048576", "XFD200"])
+def test_a_stray_cell_is_refused_on_the_sheet_read_and_harmless_on_another(tmp_path, far):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        data, solver = book.add_worksheet("Data"), book.add_worksheet("Solver")
+        data.write_column(0, 0, ["x", *range(20)])
+        data.write_blank(far, None, book.add_format({"bold": True}))  # a format is not a value
+        solver.write("A1", "x")
+        solver.write(far, 1)
+    assert len(read_table(tmp_path / "t.xlsx")) == 20
+    with pytest.raises(InputError, match=r"Sheet 'Solver' .* stray cells"):
+        read_table(tmp_path / "t.xlsx", sheet="Solver")
+
+
+def test_a_stray_cell_in_an_opendocument_sheet_is_refused(tmp_path):
+    gap = '<table:table-row table:number-rows-repeated="1048000"></table:table-row>'
+    far = (
+        '<table:table-row><table:table-cell table:number-columns-repeated="16000"/>'
+        '<table:table-cell office:value-type="float" office:value="1"/></table:table-row>'
+    )
+    assert len(read_table(open_document(tmp_path / "t.ods", [["x"], [1]], gap))) == 1
+    with pytest.raises(InputError, match="stray cells"):
+        read_table(open_document(tmp_path / "t.ods", [["x"], [1]], gap + far))
+
+
+def test_durations_agree_across_formats_and_spellings(tmp_path, save):
+    spans = [90 * MINUTE, 1563 * MINUTE, 45 * MINUTE]
+    pl.DataFrame({"x": spans}).write_parquet(tmp_path / "t.parquet")
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "x")
+        sheet.write_column(1, 0, spans, book.add_format({"num_format": "[h]:mm"}))
+    spellings = [
+        map(str, spans),
+        map(str, pd.to_timedelta(spans)),
+        (span.isoformat() for span in pd.to_timedelta(spans)),
+        ["1:30", "26:03", "0:45"],
+        ["01:30:00", "1.02:03:00", "00:45:00"],
+        ["1h 30m", "1d 2h 3m", "45m"],
+        ["90 min", "1563 minutes", "2700 sec"],
+    ]
+    paths = [save(one_column(*cells), f"{i}.csv") for i, cells in enumerate(spellings)]
+    paths += [tmp_path / "t.parquet", tmp_path / "t.xlsx"]
+    paths.append(open_document(tmp_path / "t.ods", [["x"], *zip(spans)]))
+    assert [read_table(path).x.tolist() for path in paths] == [[1.5, 26.05, 0.75]] * len(paths)
+    [column] = pair(pd.DataFrame({"x": spans}), read_table(paths[0])).columns
+    assert column.reference.tolist() == column.current.tolist()
+
+
+def test_long_identifiers_keep_every_digit(tmp_path, save):
+    ids = [123456789012345678 + i for i in range(30)]
+    pl.DataFrame({"x": [*ids, None]}).write_parquet(tmp_path / "a.parquet")
+    pl.DataFrame({"x": ids}).cast(pl.Decimal(38, 0)).write_parquet(tmp_path / "b.parquet")
+    lines = save("".join(f'{{"x": {number}}}\n' for number in [*ids, "null"]), "c.jsonl")
+    paths = [tmp_path / "a.parquet", tmp_path / "b.parquet", lines]
+    paths += [save(one_column(*ids, gap), f"gap{gap}.csv") for gap in ("", "pending")]
+    for path in paths:
+        assert list(map(int, read_table(path).x[:30])) == ids, path
+    for kind in ("int64", "str"):
+        accounts = pd.Series(ids[:3] * 10).astype(kind)
+        assert len(pair(accounts, accounts).columns[0].categories) == 3
+
+
+def test_two_digit_years_of_birth_are_in_the_past(save):
+    rows = "25/12/55,25/12/55,25/12/35\n13/01/10,13/01/85,13/01/29\n13/01/05,13/01/05,13/01/05\n"
+    table = read_table(save("dob,naissance,expires\n" + rows))
+    years = [table[name].dt.year.tolist() for name in table]
+    assert years == [[1955, 2010, 2005], [1955, 1985, 2005], [2035, 2029, 2005]]
+
+
+def test_json_lines_are_typed_like_csv(save):
+    as_written = {"dtype": {"zip": str}, "keep_default_na": False, "na_values": [""]}
+    text = pd.read_csv(io.StringIO(CLEAN), **as_written).to_json(orient="records", lines=True)
+    paths = [save(text, "a.jsonl"), save("\ufeff" + text.replace("\n", "\r\n"), "b.json")]
+    paths += [save(gzip.compress(text.encode()), "c.ndjson.gz"), save(text, "export.txt")]
+    assert columns(*paths) == [EXPECTED] * 4
+    for bad, line in [(text[:-9], 4), ('{"a": 1}\n{"a": NaN}\n', 2), ('[\n{"a": 1}\n]', 1)]:
+        with pytest.raises(InputError, match=f"line {line} is not one whole JSON record"):
+            read_table(save(bad, "bad.json"))
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_folder_of_parts_is_one_table(tmp_path, kind):
+    table = pl.DataFrame(EXPECTED)
+    for number, rows in [(2, table[:1]), (9, table[:0]), (10, table[1:3]), (11, table[3:])]:
+        folder = tmp_path / "parts" / f"shop=A%20{number // 11}"
+        folder.mkdir(parents=True, exist_ok=True)
+        getattr(rows, f"write_{kind}")(folder / f"part-{number}.{kind}")
+    for name in ("_SUCCESS", ".part-2.csv", "README.md"):
+        (tmp_path / "parts" / name).write_text("no data")
+    assert columns(tmp_path / "parts") == [EXPECTED | {"shop": ["A 0"] * 3 + ["A 1"]}]
+
+
+def test_parts_are_typed_together_and_faults_in_them_are_placed(tmp_path, save):
+    save("x,code\n1.5,1.10\n2.5,1.20\n", "a.csv")
+    save("CODE,x,new\nbeta,3,1\n", "b.csv")
+    table = read_table(tmp_path, categorical=["code"])
+    assert table.code.tolist() == ["1.10", "1.20", "beta"] and table.new.count() == 1
+    save("x,code\n4.5,1\nabout 5,2\n", "c.csv")
+    with pytest.raises(InputError, match=r"c\.csv, line 3: 'about 5'"):
+        read_table(tmp_path)
+    save("name,age\nx,1\n", "c.csv")
+    with pytest.raises(InputError, match="not parts of one table"):
+        read_table(tmp_path)
+    save("", "a.parquet")
+    with pytest.raises(InputError, match=r"both \.csv and \.parquet"):
+        read_table(tmp_path)
+
+
+def test_standard_input_and_named_encodings(save, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode("cp1252"))))
+    assert columns("-", encoding="cp1252") == [EXPECTED]
+    assert columns(save(CLEAN.encode("utf-16")), encoding="UTF-16") == [EXPECTED]
+    for encoding, message in [("ascii", "not ascii text"), ("klingon", "No encoding is named")]:
+        with pytest.raises(InputError, match=message):
+            read_table(save(CLEAN), encoding=encoding)
+    with pytest.raises(InputError, match="only one"):
+        columns("-", "-")
 
 
 def test_a_cover_sheet_is_passed_over(tmp_path):
@@ -232,6 +369,12 @@ def test_odd_cells_far_down_a_file_are_seen(save):
         (["04.2024", "10.2024"], [datetime(2024, 4, 1), datetime(2024, 10, 1)]),
         (["10.2024", "11.2013"], [10.2024, 11.2013]),
         (["8:30", "23:45:00", "36:00:36", "-"], [8.5, 23.75, 36.01, None]),
+        (["-1 day, 23:00:00", "-0:30", "0"], [-1, -0.5, 0]),
+        (["5m", "12m"], [5, 12]),
+        (["$1,234.00", "$-", "$ -", "($12.00)", "-"], [1234, 0, 0, -12, None]),
+        (["1.234,50 €", "- €", "- €"], [1234.5, 0, 0]),
+        (['" 1,234.00 "', '" -   "', '" (12.00)"'], [1234, 0, -12]),
+        (['" -   "', "yes", "no", "maybe", "-"], ["-", "yes", "no", "maybe", "-"]),
         (["12:30 AM", "12:30 PM", "1:15:00 pm"], [0.5, 12.5, 13.25]),
     ],
 )
@@ -307,10 +450,13 @@ def test_bad_files_get_one_line(save, content, message):
     assert "\n" not in str(error.value)
 
 
-def test_missing_files_folders_and_broken_workbooks(tmp_path, save):
-    for path in (tmp_path / "absent.csv", tmp_path):
-        with pytest.raises(InputError, match="Cannot read"):
-            read_table(path)
+def test_missing_files_empty_folders_and_broken_workbooks(tmp_path, save):
+    with pytest.raises(InputError, match="Cannot read"):
+        read_table(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="a folder with no"):
+        read_table(tmp_path)
+    with pytest.raises(InputError, match="not in a supported format"):
+        read_table(save(CLEAN, "t.xlsb"))
     with pytest.raises(InputError, match="not a readable workbook"):
         read_table(save(CLEAN, "t.xlsx"))
 

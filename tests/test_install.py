@@ -1,7 +1,9 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -42,7 +44,8 @@ def test_every_command_works_from_a_wheel_in_a_clean_environment(tmp_path):
     assert driftbook("--version").startswith("driftbook 0.")
     assert "current_path" in driftbook("chapters")
     assert "london" in driftbook("data")
-    assert "failed" in driftbook("data fetch london", status=2)
+    assert "failed" in driftbook("data fetch gas", status=2)
+    assert driftbook("data verify london flights").count("verified") == 2
     assert driftbook("compare --demo").startswith("Significant drift")
     line = "compare last.xlsx this.parquet --json --html report.html --fail-on low"
     assert json.loads(driftbook(line, status=1))["verdict"] in (folder / "report.html").read_text()
@@ -51,3 +54,32 @@ def test_every_command_works_from_a_wheel_in_a_clean_environment(tmp_path):
     assert (folder / "your-data.ipynb").exists()
     driftbook("run primer")  # citations, mathematics, sliders and scikit-learn
     assert "<math" in (folder / "primer.html").read_text()
+
+
+def test_the_detectors_work_where_numba_can_keep_no_cache(tmp_path):
+    # Files stand where the cache folders would go, which stops even the superuser.
+    copy = tmp_path / "analysis"
+    shutil.copytree(ROOT / "analysis", copy, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in [copy, *filter(Path.is_dir, copy.rglob("*"))]:
+        (folder / "__pycache__").touch()
+    script = """
+import numpy as np
+from analysis.detection import detectors
+assert detectors.ks_bonferroni(np.zeros((50, 1)), np.ones((50, 1))) < 1e-9
+print(detectors.__file__)
+"""
+    nowhere = {"HOME": str(copy / "__pycache__")}
+    command = [sys.executable, "-c", script]
+    assert str(copy) in subprocess.check_output(command, cwd=tmp_path, env=nowhere, text=True)
+
+
+def test_make_keeps_no_environment_of_an_old_python(tmp_path):
+    for name in ("Makefile", "pyproject.toml", "requirements.lock"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / ".venv/bin").mkdir(parents=True)
+    for old in (tmp_path / "old", tmp_path / ".venv/bin/python"):
+        old.write_text("#!/bin/sh\nexit 1\n")  # as an old Python answers the version check
+        old.chmod(0o755)
+    done = subprocess.run(["make", "book", "PYTHON=./old"], cwd=tmp_path, capture_output=True)
+    assert done.returncode and b"Python 3.11 or later" in done.stdout
+    assert not (tmp_path / ".venv").exists()
