@@ -20,6 +20,7 @@ parse:
 sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
     - sphinx_exercise
     - analysis.publishing.sphinx_fixes
   config:

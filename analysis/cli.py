@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from analysis.errors import InputError
+from analysis.errors import InputError, on_command_line
 
 DRIFTED, FAILED, INTERRUPTED = 1, 2, 130
 
@@ -133,7 +133,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from analysis.publishing.console import complain
 
     try:
-        return DRIFTED if getattr(commands, command)(**options) else 0
+        with on_command_line():
+            return DRIFTED if getattr(commands, command)(**options) else 0
     except (InputError, OSError, MemoryError) as error:
         if isinstance(error, BrokenPipeError):  # the reader has gone, as after `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

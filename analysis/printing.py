@@ -1,17 +1,34 @@
 """Results that print well in a terminal and a notebook, with users' text kept as text."""
 
+from dataclasses import fields
 from html import escape
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 MOST_SHOWN = 20
 
 
 class Printed:
-    """Shows the sentences and tables of `_blocks`, as plain text or as HTML."""
+    """What every result offers: plain text, HTML in a notebook, and a frame."""
+
+    def to_frame(self) -> pd.DataFrame:
+        """The result as a pandas frame."""
+        return pd.DataFrame([{k: v for k, v in self._fields().items() if np.size(v) == 1}])
+
+    def _fields(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.repr}  # type: ignore[arg-type]
 
     def _blocks(self) -> list[str | pd.DataFrame]:
-        raise NotImplementedError
+        """The sentences and tables to show."""
+        with np.printoptions(precision=3, threshold=8):
+            return [
+                f"{name}: {value:.4g}"
+                if isinstance(value, float)
+                else printable(f"{name}: {value}")
+                for name, value in self._fields().items()
+            ]
 
     def __repr__(self) -> str:
         return "\n".join(b if isinstance(b, str) else b.to_string() for b in self._blocks())

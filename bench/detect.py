@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis import detect
-from analysis.experiments import rivals
+from analysis.experiments.methods import rivals
 from bench.severity import SHAPES, make_table, scipy_loop
 from bench.side_by_side import LIBRARIES, answers
 from bench.timing import best_of

@@ -13,9 +13,9 @@ from sklearn.ensemble import RandomForestClassifier
 
 from analysis.detection.detectors import p_values
 from analysis.detection.panel import Panel
-from analysis.experiments.detector_grid import SIZES
-from analysis.experiments.testbed import load_testbed
-from analysis.inputs.sources import available
+from analysis.experiments.ensemble.grid import SIZES
+from analysis.experiments.ensemble.testbed import load_testbed
+from analysis.inputs.datasets.sources import available
 from analysis.simulation.scenarios import SCENARIOS
 from bench.timing import best_of
 

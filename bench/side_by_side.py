@@ -17,8 +17,8 @@ from numpy.random import Generator
 
 from analysis import detect
 from analysis.experiments import store
-from analysis.experiments.rivals import scipy_loop
-from analysis.simulation import tables
+from analysis.experiments.methods.rivals import scipy_loop
+from analysis.simulation import random_tables
 from bench.peers import python_for
 
 FILE = "side-by-side.csv"
@@ -36,7 +36,7 @@ def _shuffled(table: pd.DataFrame, rng: Generator) -> pd.DataFrame:
 def cases(seed: int) -> Iterator[Case]:
     """One pair of tables for each change, with ten correlated columns of mixed types."""
     rng = np.random.default_rng(seed)
-    before, after = tables.mixed(ROWS, rng), tables.mixed(ROWS, rng)
+    before, after = random_tables.mixed(ROWS, rng), random_tables.mixed(ROWS, rng)
     moved, loose = after.assign(x0=after.x0 + 0.3), _shuffled(before, rng)
     yield "Nothing", before, after
     yield "One column moved", before, moved

@@ -31,9 +31,9 @@ from scipy import stats
 
 from analysis.detection.adaptive import level_from
 from analysis.detection.detectors import DETECTORS
-from analysis.experiments import detector_metrics as metrics
-from analysis.experiments.detector_grid import ADAPT, adaptive_levels
-from analysis.experiments.ranks import compare_ranks
+from analysis.experiments.ensemble import metrics
+from analysis.experiments.ensemble.grid import ADAPT, adaptive_levels
+from analysis.experiments.ensemble.ranks import compare_ranks
 from analysis.publishing import detector_pages as pages
 from analysis.publishing import ledger
 from analysis.publishing.display import (
@@ -121,8 +121,8 @@ show(fig, f"What each level would do for BBSDs on {name}, at {size:,} rows.")
 # 100 new null runs from {{ (fresh < 0.05).mean():.0% }} to {{ (fresh < level).mean():.0% }}.
 #
 # The level is set once, in a step called **calibration**. With a `panel` from
-# {doc}`the chapter on detectors <detectors>`, `levels = calibrate(panel.view(source), size)` from
-# `analysis.detection.adaptive` gives a level for every detector, and `check(..., level=levels)`
+# {doc}`the chapter on detectors <detectors>`, `levels = analysis.calibrate(panel.view(source), size)`
+# gives a level for every detector, and `check(..., level=levels)`
 # uses them on any later batch of that size.
 
 # %% [markdown] tags=["original-data"]

@@ -28,11 +28,10 @@ seeds = 5  # runs of each comparison
 import pandas as pd
 
 from analysis.detection.detectors import BASE
-from analysis.experiments import detector_metrics as metrics
-from analysis.experiments import ensemble_tables as paper
-from analysis.experiments.ranks import compare_ranks, rank
-from analysis.inputs.datasets import load
-from analysis.inputs.sources import SOURCES
+from analysis.experiments.ensemble import metrics
+from analysis.experiments.ensemble import printed_tables as paper
+from analysis.experiments.ensemble.ranks import compare_ranks, rank
+from analysis.inputs.datasets import SOURCES, load
 from analysis.publishing import detector_pages as pages
 from analysis.publishing import ledger
 from analysis.publishing.display import (

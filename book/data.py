@@ -29,7 +29,7 @@ from html import escape
 
 from IPython.display import HTML, display
 
-from analysis.inputs.sources import SOURCES
+from analysis.inputs.datasets import SOURCES
 
 
 def listed(*kinds):

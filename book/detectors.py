@@ -31,9 +31,10 @@ import pandas as pd
 from scipy import stats
 from sklearn.ensemble import RandomForestClassifier
 
-from analysis.detection.detectors import BASE, check, p_values
+from analysis import check
+from analysis.detection.detectors import BASE, p_values
 from analysis.experiments import store
-from analysis.experiments.testbed import prepare
+from analysis.experiments.ensemble.testbed import prepare
 from analysis.publishing.detector_pages import heat_map, open_testbed
 from analysis.publishing.display import BLUE, ORANGE, figure, show, table
 from analysis.simulation.scenarios import NO_SHIFT, SCENARIOS
@@ -106,7 +107,7 @@ fig, (left, right) = figure(1, 2, sharey=True)
 for name, view, colour in ("source", source, BLUE), ("target", target, ORANGE):
     left.ecdf(view.x[:, worst], color=colour, label=name)
     right.ecdf(view.probabilities[:, largest], color=colour)
-left.set(title="Test_X sees", xlabel=panel.encoding.names[worst][:30])
+left.set(title="Test_X sees", xlabel=panel.encoding.parts()[worst][1][:30])
 left.set_ylabel("Share of rows at or below")
 right.set(title="BBSDs sees", xlabel="Probability of largest class")
 left.legend()
@@ -330,7 +331,7 @@ else:
 # - An ensemble runs two detectors and doubles the smaller p-value.
 #
 # To use them on tables of your own, fit a panel on the training rows with
-# `fit_panel(features, labels, model=...)` from `analysis.detection.panel`, and call
+# `fit_panel(features, labels, model=...)` from `analysis`, and call
 # `check(panel.view(source), panel.view(target))`.
 
 # %% [markdown] tags=["original-data"]

@@ -35,15 +35,18 @@ import seaborn as sns
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from analysis.adaptation.recalibration import recalibrate
-from analysis.adaptation.refit import anchored_refit, refit
+from analysis import anchored_refit, recalibrate, refit
 from analysis.adaptation.scores import (
     reliability,
 )
 from analysis.experiments import store
-from analysis.experiments.term_results import gains, grid, results
-from analysis.experiments.term_trials import flagged, quality, updates
-from analysis.experiments.terms import STUDENTS, load_terms, split_labelled
+from analysis.experiments.early_warning.results import gains, grid, results
+from analysis.experiments.early_warning.terms import (
+    STUDENTS,
+    load_terms,
+    split_labelled,
+)
+from analysis.experiments.early_warning.trials import flagged, quality, updates
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,

@@ -28,7 +28,7 @@
 # ## How many rows
 
 # %% tags=["remove-input"]
-from analysis.experiments import power
+from analysis.experiments.methods import power
 from analysis.publishing.display import table
 
 found = power.by_kind(power.stored().query("half == 'held out'")).detect

@@ -33,18 +33,10 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from analysis.detection.early_warning import (
-    PSI_ALARM,
-    domain_test,
-    psi_by_column,
-    score_mmd_test,
-)
-from analysis.experiments.term_results import (
-    DETECTORS,
-    grid,
-    results,
-)
-from analysis.experiments.terms import load_terms
+from analysis import domain_test, psi, psi_by_column, score_mmd_test
+from analysis.detection.early_warning import PSI_ALARM
+from analysis.experiments.early_warning.results import DETECTORS, grid, results
+from analysis.experiments.early_warning.terms import load_terms
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,
@@ -58,7 +50,6 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.scoring.distances import psi
 
 # %% [markdown] tags=["own-data"]
 # This run uses {{ "your two files" if old_path else f"the simulated regime {regime}, at strength {strength}" }}.

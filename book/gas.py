@@ -41,12 +41,12 @@ import numpy as np
 import pandas as pd
 
 import analysis
-from analysis.experiments import case_studies as study
 from analysis.experiments import store
+from analysis.experiments.severity import case_studies as study
+from analysis.experiments.severity.claims.gas import table_10
 from analysis.inputs.datasets import load
-from analysis.inputs.period_names import rows_in
+from analysis.inputs.pairing.periods import rows_in
 from analysis.publishing import ledger
-from analysis.publishing.claims.gas import table_10
 from analysis.publishing.display import (
     BLACK,
     BLUE,
@@ -59,6 +59,7 @@ from analysis.publishing.display import (
     show,
     table,
 )
+from analysis.scoring.score import column_scores
 
 rng = np.random.default_rng(0)
 features, period, group = study.wide(
@@ -137,7 +138,7 @@ first, *later = period.cat.categories
 baseline = features.loc[period == first, result.index]
 counts = {}
 for name in later[-24:]:
-    scores = study.column_scores(baseline, features[period == name])
+    scores = column_scores(baseline, features[period == name])
     counts[name] = study.count_levels(scores)
 counts = pd.DataFrame(counts).T
 
@@ -234,7 +235,7 @@ show(
 kind = group[old.index]
 weight = kind.map(mix.current / mix.reference)
 drawn = rng.choice(len(old), len(new), p=weight / weight.sum())
-mix_only = study.column_scores(old[result.index], old.iloc[drawn])
+mix_only = column_scores(old[result.index], old.iloc[drawn])
 
 # %% [markdown]
 # With no change in the measurements, the median column scores {{ mix_only.median():.3f }}. Of

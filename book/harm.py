@@ -29,10 +29,10 @@ import pandas as pd
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
-from analysis.adaptation.accuracy import by_confidence, by_importance
+from analysis import by_confidence, by_importance, cohort
 from analysis.experiments import store
-from analysis.experiments.harm_study import by_level, errors, over_time
-from analysis.experiments.policy_study import chapter_stream, make_model
+from analysis.experiments.methods.harm_study import by_level, errors, over_time
+from analysis.experiments.methods.policy_study import chapter_stream, make_model
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,
@@ -45,7 +45,7 @@ from analysis.publishing.display import (
     show,
     table,
 )
-from analysis.simulation.cohort import FEATURES, cohort
+from analysis.simulation.cohort import FEATURES
 
 stream = chapter_stream(path, target_column, time_column, ignore_columns)
 window = min(window_rows, len(stream.labels) // 8)

@@ -10,10 +10,11 @@
 # code that you can run on your own data.
 
 # %% tags=["remove-input"]
-from analysis.experiments import power, store
-from analysis.experiments.policy_study import compared
-from analysis.experiments.policy_tuning import strict_gap
-from analysis.experiments.term_results import results
+from analysis.experiments import store
+from analysis.experiments.early_warning.results import results
+from analysis.experiments.methods import power
+from analysis.experiments.methods.policy_study import compared
+from analysis.experiments.methods.policy_tuning import strict_gap
 from analysis.publishing import ledger
 from analysis.publishing.display import BLUE, GREY, figure, show
 

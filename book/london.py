@@ -44,10 +44,11 @@ import numpy as np
 import pandas as pd
 
 import analysis
-from analysis.experiments import case_studies as study
+from analysis import paper_score
 from analysis.experiments import store
+from analysis.experiments.severity import case_studies as study
 from analysis.inputs.datasets import load
-from analysis.inputs.period_names import rows_in
+from analysis.inputs.pairing.periods import rows_in
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,
@@ -61,7 +62,7 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.scoring.score import level_of, paper_score
+from analysis.scoring.score import level_of
 
 rng = np.random.default_rng(0)
 columns = {"value": value_column, "period": period_column, "time": time_column}
@@ -405,7 +406,7 @@ itself = analysis.severity(old[odd][kept], old[~odd][kept], by="group").groups
 
 # %% [markdown] tags=["exercise"]
 # **Memory without drift.** Simulate 200 series of 240 steps, each value being 0.8 times the last plus
-# normal noise. Compare the first half with the second, with and without `time`. What share is flagged?
+# normal noise. Compare the first half with the second, with `time` and with `independent=True`. What share is flagged?
 
 # %% tags=["solution"]
 walks = rng.normal(size=(290, 200))
@@ -413,11 +414,11 @@ for step in range(1, len(walks)):
     walks[step] += 0.8 * walks[step - 1]
 walks = pd.DataFrame(walks[50:]).add_prefix("x").assign(t=range(240))
 flagged = [
-    analysis.severity(walks[:120], walks[120:], time=t).table.level != "none"
-    for t in (None, "t")
+    analysis.severity(walks[:120], walks[120:], **told).table.level != "none"
+    for told in ({"independent": True}, {"time": "t"})
 ]
 
 # %% [markdown] tags=["solution"]
-# Without `time`, {{ flagged[0].mean():.0% }}; with it, {{ flagged[1].mean():.0% }}. The rule behind the series
+# Taking the rows as independent, {{ flagged[0].mean():.0% }}; with `time`, {{ flagged[1].mean():.0% }}. The rule behind the series
 # never changed, so all of these are false alarms. With `time` the 5% is only approximate, because
 # the memory has to be estimated from the same rows.

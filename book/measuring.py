@@ -34,8 +34,9 @@ import pandas as pd
 from scipy.stats import norm
 
 import analysis
-from analysis.experiments.case_studies import all_scores, tidy
-from analysis.inputs.period_names import rows_in
+from analysis import paper_score, scale_on_history
+from analysis.experiments.severity.case_studies import all_scores, tidy
+from analysis.inputs.pairing.periods import rows_in
 from analysis.publishing.display import (
     BLACK,
     BLUE,
@@ -47,8 +48,7 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.scoring import distances
-from analysis.scoring.score import level_of, paper_score, scale_on_history
+from analysis.scoring.score import level_of
 
 rng = np.random.default_rng(0)
 if path is None:
@@ -111,8 +111,8 @@ show(fig, "Two distances can be read from the two cumulative curves.")
 
 # %%
 by_hand = gap.max(), np.sum(gap[:-1] * np.diff(values))
-ks = distances.ks(reference, current)
-wasserstein = distances.wasserstein(reference, current)
+ks = analysis.ks(reference, current)
+wasserstein = analysis.wasserstein(reference, current)
 assert np.allclose(by_hand, (ks, wasserstein))
 
 # %% [markdown]
@@ -131,7 +131,7 @@ assert np.allclose(by_hand, (ks, wasserstein))
 # range, divided by the cube root of the number of rows.
 
 # %%
-js = distances.jensen_shannon(reference, current)
+js = analysis.jensen_shannon(reference, current)
 
 # %% [markdown]
 # Here JS is {{ js:.3f }}.
@@ -153,7 +153,7 @@ def draw(shift):
         heaps.fill_between(grid, density, color=colour, alpha=0.5, lw=0)
     heaps.set(xlabel="Value (sd)", ylabel="Density", ylim=(0, 0.42))
     found = paper_score(bell, bell + shift)
-    move = distances.wasserstein(bell, bell + shift)
+    move = analysis.wasserstein(bell, bell + shift)
     sizes = {"W (sd)": move, "JS": found.js, "KS": found.ks}
     drawn = bars.barh(list(sizes), list(sizes.values()), color=GREEN)
     bars.bar_label(drawn, fmt="%.2f", padding=3)
@@ -180,9 +180,9 @@ changes = {
     "1% move 50 sd": bell + 50 * stray,
     "rounded to 0.5 sd": np.round(2 * bell) / 2,
 }
-measures = {"KS": distances.ks, "W": distances.wasserstein}
-measures |= {"JS": distances.jensen_shannon, "PSI": distances.psi}
-measures |= {"Energy": distances.energy, "MMD": distances.mmd}
+measures = {"KS": analysis.ks, "W": analysis.wasserstein}
+measures |= {"JS": analysis.jensen_shannon, "PSI": analysis.psi}
+measures |= {"Energy": analysis.energy, "MMD": analysis.mmd}
 
 # %% tags=["hide-input"]
 seen = pd.DataFrame(
@@ -329,7 +329,7 @@ low, significant = steps[scores >= 0.05][0], steps[scores >= 0.1][0]
 # them passes 0.1?
 
 # %% tags=["solution"]
-quiet = [distances.ks(*rng.normal(size=(2, 5000))) for _ in range(40)]
+quiet = [analysis.ks(*rng.normal(size=(2, 5000))) for _ in range(40)]
 scaled = scale_on_history(quiet[20:], history=quiet[:20])
 
 # %% [markdown] tags=["solution"]

@@ -28,9 +28,9 @@ import numpy as np
 from scipy import stats
 
 from analysis.detection.detectors import chi_squared
-from analysis.experiments import detector_metrics as metrics
-from analysis.experiments import ensemble_tables as paper
-from analysis.experiments import model_quality as mq
+from analysis.experiments.ensemble import metrics
+from analysis.experiments.ensemble import model_quality as mq
+from analysis.experiments.ensemble import printed_tables as paper
 from analysis.publishing import detector_pages as pages
 from analysis.publishing import ledger
 from analysis.publishing.display import (

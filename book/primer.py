@@ -34,6 +34,7 @@ import pandas as pd
 from scipy.stats import ttest_ind
 from sklearn.linear_model import LogisticRegression
 
+from analysis import cohort
 from analysis.publishing.display import (
     BLUE,
     GREY,
@@ -43,7 +44,7 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.simulation.cohort import FEATURES, cohort
+from analysis.simulation.cohort import FEATURES
 
 rng = np.random.default_rng(seed)
 

@@ -32,17 +32,18 @@ import pandas as pd
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
-from analysis.adaptation.default_policy import CORRECTIONS, Default
+from analysis import Default, replay
+from analysis.adaptation.default_policy import CORRECTIONS
 from analysis.experiments import store
-from analysis.experiments.policy_study import (
+from analysis.experiments.methods.policy_study import (
     against_always,
     chapter_stream,
     compared,
     make_model,
     summary,
 )
-from analysis.experiments.policy_tuning import strict_gap
-from analysis.experiments.replay import replay, replay_each
+from analysis.experiments.methods.policy_tuning import strict_gap
+from analysis.experiments.replay import replay_each
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,

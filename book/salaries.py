@@ -44,10 +44,10 @@ import pandas as pd
 import seaborn as sns
 
 import analysis
-from analysis.adaptation.quantile_map import QuantileMap
-from analysis.experiments import case_studies as study
+from analysis import QuantileMap, ks, wasserstein
+from analysis.experiments.severity import case_studies as study
 from analysis.inputs.datasets import load
-from analysis.inputs.period_names import rows_in
+from analysis.inputs.pairing.periods import rows_in
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLUE,
@@ -60,7 +60,6 @@ from analysis.publishing.display import (
     show,
     table,
 )
-from analysis.scoring.distances import ks, wasserstein
 from analysis.scoring.score import level_of
 
 rng = np.random.default_rng(0)

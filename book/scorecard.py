@@ -20,7 +20,7 @@ names = {
     "early-warning": "Early warning",
 }
 counts = pd.crosstab(claims.status, claims.paper)
-counts = counts.reindex(ledger.STATUSES, columns=list(names), fill_value=0)
+counts = counts.reindex(STATUSES, columns=list(names), fill_value=0)
 table(counts.rename(columns=names).rename_axis("Status"))
 
 

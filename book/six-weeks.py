@@ -33,10 +33,10 @@ label_shift_expected = False  # True if you have outside reason to expect it
 import pandas as pd
 import seaborn as sns
 
-from analysis.adaptation.six_weeks import six_week_rule
-from analysis.experiments.term_results import gains, results
-from analysis.experiments.term_trials import decide, detectors, fired
-from analysis.experiments.terms import load_terms
+from analysis import six_week_rule
+from analysis.experiments.early_warning.results import gains, results
+from analysis.experiments.early_warning.terms import load_terms
+from analysis.experiments.early_warning.trials import decide, detectors, fired
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,

@@ -30,11 +30,12 @@ import numpy as np
 import pandas as pd
 
 import analysis
-from analysis.experiments import power, store
-from analysis.experiments.rivals import scipy_loop
+from analysis.experiments import store
+from analysis.experiments.methods import power
+from analysis.experiments.methods.rivals import scipy_loop
 from analysis.publishing import display
 from analysis.publishing.display import BLUE, ORANGE, figure, show, table
-from analysis.simulation import tables
+from analysis.simulation import random_tables as tables
 
 rng = np.random.default_rng(0)
 

@@ -28,12 +28,12 @@ short_rows = 672  # the short window, at most a twelfth of the table
 import numpy as np
 
 import analysis
-from analysis.detection.alarms import share_of_alpha
-from analysis.detection.monitor import SHORTEST, Monitor
-from analysis.errors import InputError
+from analysis import InputError, Monitor
+from analysis.detection.monitor.alarms import share_of_alpha
+from analysis.detection.monitor.watching import SHORTEST
 from analysis.experiments import store
-from analysis.experiments.policy_study import load_stream
-from analysis.inputs.timelines import as_stream
+from analysis.experiments.methods.policy_study import load_stream
+from analysis.inputs.pairing.encoding import as_stream
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,

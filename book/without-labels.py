@@ -33,14 +33,13 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from analysis.adaptation.label_shift import correct_prior
-from analysis.adaptation.prior import adjust_prior, em_prior
+from analysis import adjust_prior, correct_prior, em_prior
 from analysis.adaptation.scores import reliability
 from analysis.experiments import store
-from analysis.experiments.real_corrections import UNSEEN
-from analysis.experiments.term_results import grid, results, share
-from analysis.experiments.term_trials import prior_corrections
-from analysis.experiments.terms import load_terms
+from analysis.experiments.early_warning.real_corrections import UNSEEN
+from analysis.experiments.early_warning.results import grid, results, share
+from analysis.experiments.early_warning.terms import load_terms
+from analysis.experiments.early_warning.trials import prior_corrections
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,

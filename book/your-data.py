@@ -80,7 +80,8 @@ table(
 # %% tags=["original-data"]
 from analysis import compare
 
-compare(last_year, this_year, target="departed", score="risk", by="campus")
+roles = {"target": "departed", "score": "risk", "by": "campus"}
+print(compare(last_year, this_year, **roles))
 
 # %% [markdown] tags=["original-data"]
 # Two questions stand behind the first line. {doc}`One test of the whole table <trusted-test>` says
@@ -112,19 +113,23 @@ compare(last_year, this_year, target="departed", score="risk", by="campus")
 # ## The verdict
 
 # %% tags=["remove-input"]
-from analysis.publishing import checks, report
+from pathlib import Path
+
+from analysis import Comparison
+from analysis.publishing import report
+from analysis.publishing.file_comparison import compare_files
 
 if result_path:
-    result = checks.from_json(result_path)
+    result = Comparison.from_json(Path(result_path).read_bytes())
 else:
-    result = checks.compare_files(
+    result = compare_files(
         [name for name in (path, current_path) if name],
         split=split_column, at=split_at,
         target=target_column, score=score_column, by=by_column,
         time=time_column, group=group_column,
         ignore=ignore_columns, categorical=categorical_columns,
     )  # fmt: skip
-report.verdict(result)
+report.show(report.verdict, result)
 
 # %% [markdown]
 # ## What changed
@@ -132,14 +137,13 @@ report.verdict(result)
 # Most severe first. An arrow leads from the reference, the older data, to the current data.
 
 # %% tags=["remove-input"]
-report.ranking(result)
-report.before_and_after(result)
+report.show(report.changes, result)
 
 # %% [markdown]
 # ## Over time
 
 # %% tags=["remove-input"]
-report.over_time(result)
+report.show(report.over_time, result)
 
 # %% [markdown] tags=["original-data"]
 # > A step, as here, points to an event with a date: ask what happened that week. A slope points to a trend, which may well continue.
@@ -148,7 +152,7 @@ report.over_time(result)
 # ## By segment
 
 # %% tags=["remove-input"]
-report.by_group(result)
+report.show(report.segments, result)
 
 # %% [markdown] tags=["original-data"]
 # > A change in every segment suggests a common cause. A change in one, such as the entry grades of
@@ -158,7 +162,7 @@ report.by_group(result)
 # ## Does it hurt?
 
 # %% tags=["remove-input"]
-report.harm(result)
+report.show(report.harm, result)
 
 # %% [markdown] tags=["original-data"]
 # > A model can fail in two ways, with different cures. It can order cases less well, which takes retraining. Or its scores can be too high or too low all round, which {doc}`a few labels repair <few-labels>`.
@@ -167,19 +171,25 @@ report.harm(result)
 # ## What to do
 
 # %% tags=["remove-input"]
-report.points(result.advice)
+report.show(report.advice, result)
+
+# %% [markdown]
+# ## Every column
+
+# %% tags=["remove-input"]
+report.show(report.every_column, result)
 
 # %% [markdown]
 # ## What this check cannot see
 
 # %% tags=["remove-input"]
-report.points(result.blind_spots)
+report.show(report.blind_spots, result)
 
 # %% [markdown]
 # ## Assumed or left out
 
 # %% tags=["remove-input"]
-report.small_print(result)
+report.show(report.small_print, result)
 
 # %% [markdown] tags=["original-data"]
 # ## Summary

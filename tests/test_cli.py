@@ -12,9 +12,10 @@ import pandas as pd
 import pytest
 
 from analysis import InputError, cli
-from analysis.adaptation import findings
+from analysis.adaptation.comparison import findings
+from analysis.adaptation.harm import Harm, Measure
 from analysis.files import BOOK
-from analysis.publishing import chapters, checks, console
+from analysis.publishing import chapters, console, file_comparison
 from analysis.publishing.parameters import from_yaml, typed
 from analysis.simulation.demo import demo_tables
 
@@ -45,7 +46,7 @@ def test_exit_status_tells_drift_from_failure(driftbook, monkeypatch):
     pd.read_csv("last.csv").drop(columns="risk").to_csv("less.csv", index=False)
     assert driftbook("compare last.csv less.csv --fail-on significant")[0] == 1
     assert driftbook("compare last.csv absent.csv --fail-on any")[0] == 2
-    monkeypatch.setattr(checks, "compare", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(file_comparison, "compare", lambda *_, **__: 1 / 0)
     assert driftbook("compare last.csv this.csv --fail-on any")[0] == 2
 
 
@@ -151,7 +152,7 @@ def test_parameters_keep_the_spelling_of_names_and_codes(folder):
 
 
 def test_data_says_where_to_get_what_is_absent(driftbook, folder, monkeypatch):
-    monkeypatch.setattr("analysis.inputs.sources.folders", lambda: [folder])
+    monkeypatch.setattr("analysis.inputs.datasets.sources.folders", lambda: [folder])
     assert re.search(r"london +present(.|\n)*gas +absent", driftbook("data")[1])
     for action in ("verify", "fetch"):
         status, _, err = driftbook(f"data {action} gas")
@@ -192,11 +193,11 @@ def test_the_reference_names_every_option_and_field():
     [commands] = [a for a in cli.parser()._actions if isinstance(a, argparse._SubParsersAction)]
     names = {o for p in commands.choices.values() for a in p._actions for o in a.option_strings}
     records = [
-        findings.Comparison,
+        findings.Findings,
         findings.ColumnFinding,
         findings.GroupFinding,
-        findings.Harm,
-        findings.Measure,
+        Harm,
+        Measure,
     ]
     names |= {field.name for record in records for field in fields(record)}
     text = PAGES[0].read_text("utf-8")

@@ -16,13 +16,14 @@ from scipy.special import ndtri
 from analysis.adaptation.scores import as_labelled, as_probabilities
 from analysis.errors import InputError
 from analysis.inputs.pairing import pair
+from analysis.printing import Printed
 
 MIN_ROWS = 20
 MAX_WEIGHTING_ROWS = 20_000  # a side; past this the assumption, not sampling, limits the estimate
 
 
-@dataclass(frozen=True)
-class AccuracyEstimate:
+@dataclass(frozen=True, repr=False)
+class AccuracyEstimate(Printed):
     """The interval covers sampling error on both sides, not a failure of the assumption."""
 
     accuracy: float
@@ -50,6 +51,11 @@ def by_confidence(
 
     The result has the estimated `accuracy`, its interval `low` to `high` at this `level`, and its
     `drop` from `reference_accuracy`. `unmatched` is the share of rows unlike the reference.
+
+    Args:
+        reference_scores, reference_labels: Scores and labels of rows that the model was not trained
+            on.
+        current_scores: Its scores for the rows without labels.
     """
     reference, labels = as_labelled(reference_scores, reference_labels)
     current = as_probabilities(current_scores, classes=reference.shape[1])
@@ -72,12 +78,13 @@ def by_importance(
     got right. Weights are constant within bands of a cross-validated classifier's belief that a row
     is current, which keeps a single row from taking all the weight.
 
-    The result has the same fields as that of `by_confidence`.
+    The result has the same fields as that of `by_confidence`, with an interval at this `level`.
+    `rng` samples the rows of a large table.
     """
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-    columns = pair(reference, current).columns
+    columns = pair(reference, current, independent=True).columns
     if not columns:
         raise InputError("The two tables have no column that can be compared.")
     old = np.column_stack([column.reference for column in columns])

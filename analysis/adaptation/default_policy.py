@@ -15,13 +15,13 @@ from analysis.adaptation.accuracy import by_confidence
 from analysis.adaptation.policies import Decision
 from analysis.adaptation.prior import adjust_prior, em_prior
 from analysis.adaptation.recalibration import recalibrate
-from analysis.adaptation.upkeep import Upkeep, blend, column_scores
+from analysis.adaptation.served_model import ServedModel, blend
 from analysis.errors import InputError
-from analysis.scoring.score import THRESHOLDS
+from analysis.scoring.score import THRESHOLDS, column_scores
 
 RATES = (0.25, 0, 0.1, 0.5, 0.75, 1)  # at which to blend in updates; ties go to the earlier
 MEMORY = 0.7  # the weight left on old evidence after each window
-REHEARSAL = 2  # see `Upkeep.update`; prompted by the gas stream, so not held out from it
+REHEARSAL = 2  # see `ServedModel.update`; prompted by the gas stream, so not held out from it
 LONGEST_REST = 3  # windows without a fit; only an update can show whether updates pay
 EM_STEPS = 5  # stopping early keeps a poor estimate of the class shares from collapsing
 CORRECTIONS = {
@@ -60,7 +60,7 @@ class Default:
         self.records = {name: np.zeros(2) for name in CORRECTIONS}  # rows gained, and the variance
         self.moved = False  # since the base model was fitted
 
-    def __call__(self, model: Upkeep, features: pd.DataFrame) -> Decision:
+    def __call__(self, model: ServedModel, features: pd.DataFrame) -> Decision:
         if not self.seen:
             self.seen, self.earned = model.seen, model.cost
         if model.seen > self.seen:
@@ -89,7 +89,7 @@ class Default:
         best = max(proven, key=self._evidence)
         return Decision(corrected[best], action, f"{reason}; {CORRECTIONS[best]}", best)
 
-    def _mark(self, model: Upkeep) -> None:
+    def _mark(self, model: ServedModel) -> None:
         """Score the forecasts made for the window whose labels have just arrived."""
         self.seen = model.seen
         self.earned += self.budget * len(model.labels) * model.row_cost
@@ -110,7 +110,7 @@ class Default:
         new_classes = len(model.classes) - made.plain.shape[1]
         self.marked = np.pad(made.plain, [(0, 0), (0, new_classes)]), truth
 
-    def _credit(self, model: Upkeep) -> float:
+    def _credit(self, model: ServedModel) -> float:
         """What is left of the budget, with an overdraft of one update."""
         return self.earned - model.cost + model.window * model.row_cost
 
@@ -128,7 +128,7 @@ class Default:
         error = np.sqrt(self.usual * (1 - self.usual) / len(self.marked[1]))
         return fall if fall > 2 * error else 0.0
 
-    def _fit(self, model: Upkeep, sign: str) -> tuple[str, str]:
+    def _fit(self, model: ServedModel, sign: str) -> tuple[str, str]:
         if not model.unused:
             return "nothing", "no new labels have arrived"
         self.moved |= bool(sign)
@@ -149,7 +149,7 @@ class Default:
         return action, reason
 
     def _reweighted(
-        self, model: Upkeep, plain: np.ndarray, prior: np.ndarray
+        self, model: ServedModel, plain: np.ndarray, prior: np.ndarray
     ) -> dict[str, np.ndarray]:
         """The two corrections that shift weight between classes, each only if there is cause."""
         found = {}

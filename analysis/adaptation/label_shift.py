@@ -5,10 +5,11 @@ zero within every old class must average zero in the new rows, whatever the prop
 builds such quantities from the scores and features, and tests each one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
@@ -16,7 +17,8 @@ from analysis.adaptation.prior import SINGULAR, adjust_prior, class_means, em_pr
 from analysis.adaptation.recalibration import recalibrate
 from analysis.adaptation.scores import as_labelled, as_probabilities, shaped_like
 from analysis.errors import InputError, require_alpha
-from analysis.inputs.matrices import as_matrices
+from analysis.inputs.pairing.encoding import as_matrices
+from analysis.printing import Printed
 
 MIN_CLASS_ROWS = 10
 MIN_NEW_ROWS = 30
@@ -31,14 +33,17 @@ class LabelShiftCheck:
     standard_error: np.ndarray  # of each class's share as soft BBSE estimates it
 
 
-@dataclass(frozen=True)
-class PriorCorrection:
+@dataclass(frozen=True, repr=False)
+class PriorCorrection(Printed):
     applied: bool
     reason: str
     scores: np.ndarray  # corrected if `applied`, and otherwise as they were given
     old_prior: np.ndarray
     prior: np.ndarray  # the new shares if `applied`, and otherwise the old ones
-    check: LabelShiftCheck
+    check: LabelShiftCheck = field(repr=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"old_prior": self.old_prior, "prior": self.prior})
 
 
 def correct_prior(
@@ -58,6 +63,11 @@ def correct_prior(
 
     `alpha` is the chance of refusing a true label shift. The result has `applied`, the `reason`,
     the `scores` to use either way, and the class shares `old_prior` and `prior`.
+
+    Args:
+        old_scores, old_labels: Scores and labels of rows that the model was not trained on.
+        new_scores: Its scores for the rows without labels.
+        old_features, new_features: The two tables of features, or neither.
     """
     old, truth = as_labelled(old_scores, old_labels)
     new = as_probabilities(new_scores, classes=old.shape[1])

@@ -1,6 +1,6 @@
 """The severity paper's policy and the baselines it has to beat.
 
-A policy is called once a window, with the model's `Upkeep` and the window's features. It may fit,
+A policy is called once a window, with the `ServedModel` and the window's features. It may fit,
 and returns its forecast for the window with the action it took and the reason.
 """
 
@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.adaptation.upkeep import Upkeep, blend, column_scores
+from analysis.adaptation.served_model import ServedModel, blend
 from analysis.detection.monitor import action_for
+from analysis.scoring.score import column_scores
 
 INCREMENTAL_RATE = 0.5
 ERROR_MARGIN = 0.05
@@ -25,17 +26,17 @@ class Decision:
     correction: str = ""  # applied to this window's forecast only, beside any fit
 
 
-Policy = Callable[[Upkeep, pd.DataFrame], Decision]
+Policy = Callable[[ServedModel, pd.DataFrame], Decision]
 
 
-def never(model: Upkeep, features: pd.DataFrame) -> Decision:
+def never(model: ServedModel, features: pd.DataFrame) -> Decision:
     return _serve(model, features, "nothing", "the model is frozen")
 
 
 def every(windows: int, *, share: float = 1.0) -> Policy:
     """Retrain on the newest `share` of the history whenever `windows` more have their labels."""
 
-    def policy(model: Upkeep, features: pd.DataFrame) -> Decision:
+    def policy(model: ServedModel, features: pd.DataFrame) -> Decision:
         if model.seen - model.base.seen < windows * model.window:
             return _serve(model, features, "nothing", "no retraining is due")
         model.retrain(max(1, int(share * model.history)))
@@ -44,7 +45,7 @@ def every(windows: int, *, share: float = 1.0) -> Policy:
     return policy
 
 
-def incremental(model: Upkeep, features: pd.DataFrame) -> Decision:
+def incremental(model: ServedModel, features: pd.DataFrame) -> Decision:
     if not model.unused:
         return _serve(model, features, "nothing", "no new labels have arrived")
     model.update()
@@ -55,7 +56,7 @@ def on_error() -> Policy:
     """Retrain when accuracy on the newest labels is well below this model's best, or the usual."""
     past: list[float] = []
 
-    def policy(model: Upkeep, features: pd.DataFrame) -> Decision:
+    def policy(model: ServedModel, features: pd.DataFrame) -> Decision:
         if not model.unused:
             return _serve(model, features, "nothing", "no new labels have arrived")
         recent, truth = model.newest()
@@ -76,7 +77,7 @@ def tiers(*, quantile_map: bool = False) -> Policy:
     With `quantile_map`, a moderate change is mapped back to the training rows instead of learnt.
     """
 
-    def policy(model: Upkeep, features: pd.DataFrame) -> Decision:
+    def policy(model: ServedModel, features: pd.DataFrame) -> Decision:
         score = column_scores(model.features, features).mean()
         reason, action = f"severity is {score:.3f}", action_for(score)
         if action == "update" and quantile_map:
@@ -92,5 +93,5 @@ def tiers(*, quantile_map: bool = False) -> Policy:
     return policy
 
 
-def _serve(model: Upkeep, features: pd.DataFrame, action: str, reason: str) -> Decision:
+def _serve(model: ServedModel, features: pd.DataFrame, action: str, reason: str) -> Decision:
     return Decision(blend(model.forecasts(features), INCREMENTAL_RATE), action, reason)

@@ -7,25 +7,31 @@ checks the assumption first. A prior is one share per class or, with two classes
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.adaptation.scores import as_labelled, as_probabilities, shaped_like
 from analysis.errors import InputError
+from analysis.printing import Printed
 
 SINGULAR = 1e8  # a condition number past which a confusion matrix tells no classes apart
 
 
-@dataclass(frozen=True)
-class BlackBoxEstimate:
+@dataclass(frozen=True, repr=False)
+class BlackBoxEstimate(Printed):
     prior: np.ndarray  # `solution` with negative shares set to 0
     solution: np.ndarray
     condition: float  # of the confusion matrix: how far it can magnify a relative error
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"prior": self.prior, "solution": self.solution})
 
 
 def adjust_prior(scores: ArrayLike, old_prior: ArrayLike, new_prior: ArrayLike) -> np.ndarray:
     """Bayes' rule: weight each class by its new share over its old one, and renormalise.
 
-    `old_prior` is the mix of classes that the scores assume. The new scores have the same shape.
+    `old_prior` is the mix of classes that the `scores` assume, and `new_prior` the mix to move
+    them to. The new scores have the same shape.
     """
     probabilities = as_probabilities(scores)
     classes = probabilities.shape[1]
@@ -62,6 +68,11 @@ def bbse_prior(
 
     The result has the new `prior`, the raw `solution`, whose shares may be negative, and the
     `condition` number of the confusion matrix: the larger it is, the noisier the estimate.
+
+    Args:
+        old_scores, old_labels: Scores and labels of rows that the model was not trained on.
+        new_scores: Its scores for the rows without labels.
+        soft: Average the probabilities, and do not count the likeliest class.
     """
     old, truth = as_labelled(old_scores, old_labels)
     new = as_probabilities(new_scores, classes=old.shape[1])

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.adaptation.scores import as_labelled, as_probabilities, shaped_like
 from analysis.errors import InputError, require_names
+from analysis.printing import Printed
 
 
-@dataclass(frozen=True)
-class Recalibration:
+@dataclass(frozen=True, repr=False)
+class Recalibration(Printed):
     """A map from old scores to new ones; call it on scores.
 
     Each class's log-probability is multiplied by `slope` and raised by its entry in `intercepts`.
@@ -21,6 +23,9 @@ class Recalibration:
     slope: float
     padding: float  # added to every probability, so that a score of exactly 0 has a logarithm
     penalised: bool  # the labels left a parameter free, so the fit was drawn towards no change
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"intercept": self.intercepts, "slope": self.slope})
 
     def __call__(self, scores: ArrayLike) -> np.ndarray:
         logs = np.log(as_probabilities(scores, classes=len(self.intercepts)) + self.padding)
@@ -37,6 +42,10 @@ def recalibrate(
     should be a random sample of the rows to be scored.
 
     Call the result on scores to get the repaired ones: `recalibrate(scores, labels)(new_scores)`.
+
+    Args:
+        scores, labels: The model's scores for some new rows, and their outcomes.
+        method: `"intercept"` or `"platt"`.
     """
     require_names([method], ["intercept", "platt"], "method")
     probabilities, truth = as_labelled(scores, labels)
@@ -72,36 +81,39 @@ def _log_softmax(logits: np.ndarray) -> np.ndarray:
 def _maximise(
     logs: np.ndarray, truth: np.ndarray, free_slope: bool, penalty: float
 ) -> tuple[np.ndarray, float]:
-    """Newton's method. Returns the changes, and the least curvature at the optimum.
+    """Returns the changes, and the least curvature at the optimum.
 
     The first class's intercept stays 0, and its place holds the change in slope.
     """
-    rows, classes = logs.shape
-    chosen = np.arange(rows), truth
-    counts = np.bincount(truth, minlength=classes)
-    free = slice(0 if free_slope else 1, None)
+    from scipy.optimize import minimize
 
-    def evaluate(change: np.ndarray) -> tuple[float, np.ndarray]:
+    classes, chosen = logs.shape[1], (np.arange(len(logs)), truth)
+    free = np.eye(classes)[:, 0 if free_slope else 1 :]
+
+    def misfit(values: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        change = free @ values
         fitted = _log_softmax((1 + change[0]) * logs + np.r_[0, change[1:]])
-        return fitted[chosen].sum() - penalty * change @ change / 2, np.exp(fitted)
-
-    change = np.zeros(classes)
-    likelihood, fitted = evaluate(change)
-    for _ in range(200):
-        centred = logs - np.einsum("ij,ij->i", fitted, logs)[:, None]
-        expected, tilted = fitted.sum(axis=0), fitted * centred
-        gradient, hessian = counts - expected, np.diag(expected) - fitted.T @ fitted
-        gradient[0] = centred[chosen].sum()
+        shares = np.exp(fitted)
+        centred = logs - np.einsum("ij,ij->i", shares, logs)[:, None]
+        expected, tilted = shares.sum(axis=0), shares * centred
+        gradient = expected - np.bincount(truth, minlength=classes)
+        hessian = np.diag(expected) - shares.T @ shares
+        gradient[0] = -centred[chosen].sum()
         hessian[0] = hessian[:, 0] = tilted.sum(axis=0)
         hessian[0, 0] = (tilted * centred).sum()
-        hessian += penalty * np.eye(classes)
-        gradient -= penalty * change
-        step = np.zeros(classes)
-        step[free] = np.linalg.solve(hessian[free, free], gradient[free])
-        if gradient @ step < 1e-10:
-            break
-        step /= max(1, np.abs(step).max() / 5)
-        while (trial := evaluate(change + step))[0] < likelihood - 1e-9:
-            step /= 2
-        change, (likelihood, fitted) = change + step, trial
-    return change, float(np.linalg.eigvalsh(hessian[free, free])[0])
+        return (
+            penalty * values @ values / 2 - fitted[chosen].sum(),
+            gradient @ free + penalty * values,
+            free.T @ hessian @ free + penalty * np.eye(len(values)),
+        )
+
+    start = np.zeros(free.shape[1])
+    found = minimize(
+        lambda values: misfit(values)[:2],
+        start,
+        jac=True,
+        hess=lambda values: misfit(values)[2],
+        method="trust-exact",
+        tol=1e-7,
+    )
+    return free @ found.x, float(np.linalg.eigvalsh(found.hess)[0])

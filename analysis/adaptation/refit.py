@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 
 from analysis.adaptation.recalibration import padding_for, recalibrate, require_two_classes
 from analysis.adaptation.scores import as_labelled, as_probabilities
 from analysis.errors import InputError, require_names
+from analysis.printing import Printed
 
 
-@dataclass(frozen=True)
-class Refit:
+@dataclass(frozen=True, repr=False)
+class Refit(Printed):
     """A logistic model; call it on features and, if it was fitted with them, the old scores.
 
     It returns class 1's probability with two classes, and otherwise a column for each class.
@@ -23,6 +25,10 @@ class Refit:
     intercepts: np.ndarray
     padding: float | None  # see `Recalibration`; None if the old scores are not used
     names: tuple[Any, ...]  # of the features, if they came in a table
+
+    def to_frame(self) -> pd.DataFrame:
+        """The weights: a row for each input, and a column for each class that has its own."""
+        return pd.DataFrame(self.weights).rename(dict(enumerate(self.names)))
 
     def __call__(self, features: Any, scores: ArrayLike | None = None) -> np.ndarray:
         if self.names and _names(features):
@@ -36,7 +42,7 @@ class Refit:
 
 
 def refit(features: ArrayLike, labels: ArrayLike, *, scores: ArrayLike | None = None) -> Refit:
-    """A logistic model of the new labels alone or, given the old `scores`, a stacked one.
+    """A logistic model of the new `labels` alone or, given the old `scores`, a stacked one.
 
     Standardised weights get a ridge penalty (C = 1), so perfect separation has a finite answer.
 
@@ -70,6 +76,10 @@ def anchored_refit(features: ArrayLike, labels: ArrayLike, *, scores: ArrayLike)
     model, and chooses how hard by the marginal likelihood (empirical Bayes). Two classes only.
 
     Call the result on new features and their old scores to get the probability of class 1.
+
+    Args:
+        features, labels: Some new rows, as numbers with no gaps, and their outcomes.
+        scores: The old model's scores for those rows.
     """
     probabilities, truth = as_labelled(scores, labels)
     if probabilities.shape[1] != 2:

@@ -9,14 +9,15 @@ from analysis.adaptation.recalibration import recalibrate
 from analysis.adaptation.refit import refit
 from analysis.adaptation.scores import as_labelled, log_loss
 from analysis.errors import InputError
+from analysis.printing import Printed
 
 STUDENTS_TO_DETECT = 250
 LABELS_TO_RECALIBRATE = 400
 LABELS_TO_REFIT = 1000
 
 
-@dataclass(frozen=True)
-class Decision:
+@dataclass(frozen=True, repr=False)
+class Step(Printed):
     action: str
     reason: str
 
@@ -32,12 +33,13 @@ def six_week_rule(
     random_sample: bool = True,
     label_shift_expected: bool = False,
     refit_won: bool | None = None,
-) -> Decision:
+) -> Step:
     """What to do today, and why.
 
     `students` have features so far, and `labels` of them have outcomes, from a `random_sample` or
-    not. `label_shift_expected` needs a reason from outside the data. `refit_won` is the result of
-    `refit_wins`, or None before that trial. During a trial the recalibrated model stays in use.
+    not. `detector_fired` is the answer of a test on those features. `label_shift_expected` needs a
+    reason from outside the data. `refit_won` is the result of `refit_wins`, or None before that
+    trial. During a trial the recalibrated model stays in use.
 
     The result has a `reason`, and an `action`: wait, collect labels, correct prior, recalibrate,
     trial refit or refit.
@@ -45,28 +47,26 @@ def six_week_rule(
     if not 0 <= labels <= students:
         raise InputError(f"Labels must lie between 0 and the {students} students, not {labels}.")
     if students < STUDENTS_TO_DETECT:
-        return Decision("wait", f"the detectors need {STUDENTS_TO_DETECT} students, not {students}")
+        return Step("wait", f"the detectors need {STUDENTS_TO_DETECT} students, not {students}")
     if labels < LABELS_TO_RECALIBRATE or not random_sample:
         need = f"recalibration needs {LABELS_TO_RECALIBRATE} outcomes from a random sample"
         if label_shift_expected and not detector_fired:
-            return Decision(
-                "correct prior", f"label shift is expected and no detector fired; {need}"
-            )
+            return Step("correct prior", f"label shift is expected and no detector fired; {need}")
         if labels and not random_sample:
-            return Decision("collect labels", f"chosen students would bias the update; {need}")
+            return Step("collect labels", f"chosen students would bias the update; {need}")
         found = "a detector fired" if detector_fired else "silence does not rule out hidden shift"
-        return Decision("collect labels", f"{found}, and {need}")
+        return Step("collect labels", f"{found}, and {need}")
     if not detector_fired:
-        return Decision("recalibrate", "no detector fired, so update the intercept and no more")
+        return Step("recalibrate", "no detector fired, so update the intercept and no more")
     if labels < LABELS_TO_REFIT:
-        return Decision(
+        return Step(
             "recalibrate", f"a detector fired, but a refit needs {LABELS_TO_REFIT:,} outcomes"
         )
     if refit_won is None:
-        return Decision("trial refit", "a detector fired; compare a refit on held-out outcomes")
+        return Step("trial refit", "a detector fired; compare a refit on held-out outcomes")
     if refit_won:
-        return Decision("refit", "a detector fired, and the refit won on held-out outcomes")
-    return Decision("recalibrate", "a detector fired, but the refit lost on held-out outcomes")
+        return Step("refit", "a detector fired, and the refit won on held-out outcomes")
+    return Step("recalibrate", "a detector fired, but the refit lost on held-out outcomes")
 
 
 def refit_wins(

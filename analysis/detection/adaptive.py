@@ -25,6 +25,10 @@ def calibrate(
 
     `source` is split at random `runs` times, and a level is the `alpha` quantile of the p-values.
     `guaranteed` takes a slightly lower one, whose false-alarm rate is at most `alpha`.
+
+    Args:
+        detectors: The names of those to calibrate; all by default.
+        rng: A seed or generator.
     """
     if not 0 < alpha < 1 or runs * alpha < 1:
         raise InputError(f"A level of {alpha} must lie between 0 and 1, with 1/level runs or more.")

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.compiled import compiled
-from analysis.detection.domain_forest import target_votes
 from analysis.detection.panel import View
 from analysis.errors import InputError, require_names
+from analysis.forests.domain import target_votes
+from analysis.scoring.presorted import largest_gap
 
 ALPHA = 0.05
 BASE = ["BBSDs", "BBSDh", "Test_X", "Test_PCA", "Test_SRP", "DC"]
@@ -31,6 +31,10 @@ def check(
 
     `source` and `target` are two samples from `Panel.view`, of rows the panel was not fitted on.
     `level` is one number, or the levels that `adaptive.calibrate` found.
+
+    Args:
+        detectors: The names of those to run; all by default.
+        rng: A seed or generator.
     """
     if isinstance(level, pd.Series):
         require_names(detectors, level.index, "calibrated detector")
@@ -85,10 +89,10 @@ def ks_bonferroni(source: np.ndarray, target: np.ndarray) -> float:
     sides = [np.array(side.T, dtype=float, order="C") for side in (source, target)]
     for side in sides:
         side.sort()
-    gaps = _largest_gaps(sides[0], sides[1])
+    gaps = np.array(list(map(largest_gap, *sides)))
     worst = gaps.argmax()  # all columns have the same sizes, so the largest gap has the least p
     if len(source) == len(target):
-        smallest = _ks_equal_sizes(len(source), int(gaps[worst]) // len(source))
+        smallest = _ks_equal_sizes(len(source), round(gaps[worst] * len(source)))
     else:
         smallest = float(stats.ks_2samp(source[:, worst], target[:, worst]).pvalue)
     return min(1.0, smallest * len(gaps))
@@ -113,23 +117,6 @@ def domain_classifier(
     is_target = np.repeat([False, True], half)
     correct = np.sum((target_votes(train, is_target, held_out, rng) > 0.5) == is_target)
     return min(1.0, 2 * float(stats.binom.cdf(min(correct, 2 * half - correct), 2 * half, 0.5)))
-
-
-@compiled()
-def _largest_gaps(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """For each pair of sorted rows, the KS statistic times both sizes, which is a whole number."""
-    n, m = source.shape[1], target.shape[1]
-    gaps = np.zeros(len(source), np.int64)
-    for column in range(len(source)):
-        i = j = 0
-        while i < n and j < m:
-            value = min(source[column, i], target[column, j])
-            while i < n and not source[column, i] > value:
-                i += 1
-            while j < m and not target[column, j] > value:
-                j += 1
-            gaps[column] = max(gaps[column], abs(i * m - j * n))
-    return gaps
 
 
 @cache

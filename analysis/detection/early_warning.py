@@ -9,32 +9,36 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.errors import InputError
-from analysis.inputs.matrices import as_matrices
 from analysis.inputs.pairing import pair
-from analysis.scoring.distances import psi
-from analysis.scoring.kernel import squared_mmd
+from analysis.inputs.pairing.encoding import as_matrices
+from analysis.printing import Printed
+from analysis.scoring.distances import psi, squared_mmd
+from analysis.scoring.permutation import permutation_p_value
 
 PSI_ALARM = 0.25
 FOLDS = 5
 BATCH_CELLS = 100_000  # shuffles are handled in batches that stay in the processor's cache
 
 
-@dataclass(frozen=True)
-class PermutationTest:
+@dataclass(frozen=True, repr=False)
+class PermutationTest(Printed):
     statistic: float
     null: np.ndarray = field(repr=False)  # the statistic after each shuffle of old and new
+
+    def _fields(self) -> dict[str, Any]:
+        return {"statistic": self.statistic, "p_value": self.p_value}
 
     @property
     def p_value(self) -> float:
         """The observed split counts as one of the shuffles, which makes the test exact."""
-        return float((1 + np.sum(self.null >= self.statistic - 1e-12)) / (1 + len(self.null)))
+        return float(permutation_p_value(self.statistic, self.null))
 
 
-def psi_by_column(reference: Any, current: Any = None) -> pd.Series:
-    """Each numeric column's PSI on ten quantile bins. The rule fires if any exceeds 0.25."""
+def psi_by_column(reference: Any, current: Any) -> pd.Series:
+    """Each numeric column's PSI from `reference` to `current`. The rule fires above 0.25."""
     values = {
         column.name: psi(column.reference, column.current)
-        for column in pair(reference, current).columns
+        for column in pair(reference, current, independent=True).columns
         if column.categories is None
         and not (np.isnan(column.reference).all() or np.isnan(column.current).all())
     }
@@ -42,7 +46,7 @@ def psi_by_column(reference: Any, current: Any = None) -> pd.Series:
 
 
 def domain_test(
-    reference: Any, current: Any = None, *, shuffles: int = 199, rng: int | np.random.Generator = 0
+    reference: Any, current: Any, *, shuffles: int = 199, rng: int | np.random.Generator = 0
 ) -> PermutationTest:
     """The cross-validated AUC of a linear classifier that tells current rows from reference rows.
 
@@ -50,6 +54,10 @@ def domain_test(
     shuffles are fitted by one matrix product. It sees changes in means, not in spreads.
 
     The result has the AUC as `statistic`, its `p_value`, and the `null` AUC of each shuffle.
+
+    Args:
+        reference, current: The two tables.
+        shuffles, rng: How many shuffles to make, and their seed or generator.
     """
     old, new, _ = as_matrices(reference, current)
     if min(len(old), len(new)) < 2 * FOLDS:
@@ -90,6 +98,10 @@ def score_mmd_test(
     reference scores must come from rows that the model was not trained on.
 
     The result has the discrepancy as `statistic`, its `p_value`, and each shuffle's as `null`.
+
+    Args:
+        reference, current: The model's scores for the two samples.
+        shuffles, rng: How many shuffles to make, and their seed or generator.
     """
     old, new = (np.asarray(side, dtype=float) for side in (reference, current))
     if not (np.isfinite(old).all() and np.isfinite(new).all()):

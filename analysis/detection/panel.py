@@ -1,6 +1,6 @@
 """What the detectors of Maggio and Dreyfus-Schmidt (2021) learn from the training rows."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,37 +13,12 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.random_projection import SparseRandomProjection
 
 from analysis.errors import InputError, require_names
-from analysis.inputs.columns import as_numbers
-from analysis.simulation.oracle import Oracle
+from analysis.forests.oracle import Oracle
+from analysis.inputs.pairing import as_frame, as_numbers
+from analysis.inputs.pairing.encoding import Encoding
 
 COMMONEST = 100  # text values of one column that get a 0/1 column each
 VARIANCE_KEPT = 0.8
-
-
-@dataclass(frozen=True)
-class Encoding:
-    """Numbers first, unscaled, with gaps filled by the training mean; then one-hot text."""
-
-    means: dict[Hashable, float]
-    levels: dict[Hashable, pd.Index]
-
-    @property
-    def names(self) -> list[str]:
-        hot = [f"{name} = {level}" for name, levels in self.levels.items() for level in levels]
-        return [*map(str, self.means), *hot]
-
-    def encode(self, features: Any) -> np.ndarray:
-        table = _frame(features)
-        require_names([*self.means, *self.levels], table.columns, "column")
-        parts = []
-        for name, mean in self.means.items():
-            numbers = as_numbers(table[name])
-            if numbers is None or np.isinf(numbers).any():
-                raise InputError(f"Column {name!r} must hold finite numbers or gaps.")
-            parts.append(np.where(np.isnan(numbers), mean, numbers))
-        for name, levels in self.levels.items():
-            parts.append(levels.get_indexer(_text(table[name]))[:, None] == np.arange(len(levels)))
-        return np.column_stack(parts).astype(float, copy=False)
 
 
 @dataclass(frozen=True)
@@ -73,7 +48,9 @@ class Panel:
 
     def view(self, features: Any) -> View:
         """View a table with the training table's columns."""
-        return self.view_encoded(self.encoding.encode(features))
+        table = as_frame(features)
+        require_names(self.encoding.order, table.columns, "column")
+        return self.view_encoded(self.encoding.encode(_typed(table, self.encoding.fills)))
 
     def view_encoded(self, x: np.ndarray) -> View:
         # Equal rows must stay tied. `@` can round by position, and `einsum` by memory layout.
@@ -88,10 +65,15 @@ def fit_panel(
     """Fit a copy of `model`, by default a random forest, and the projections on training rows.
 
     The result's `view(table)` gives a sample in the form that `check` and `calibrate` take.
+
+    Args:
+        features, labels: The training rows and their classes.
+        rng: A seed or generator.
     """
-    table, labels = _frame(features), np.asarray(labels)
+    table, labels = as_frame(features), np.asarray(labels)
     require_classes(labels, len(table))
-    encoding = _learn_encoding(table)
+    table = _typed(table, [name for name in table if as_numbers(table[name]) is not None])
+    encoding = Encoding.learn(table, fill=np.mean, most=COMMONEST)
     x = encoding.encode(table)
     if not np.ptp(x, axis=0).any():
         raise InputError("Every feature is constant in the training rows.")
@@ -115,24 +97,12 @@ def require_classes(labels: np.ndarray, rows: int) -> None:
         raise InputError(f"The labels must be 2 to 100 repeated classes, not {classes:,} values.")
 
 
-def _learn_encoding(table: pd.DataFrame) -> Encoding:
-    means, levels = {}, {}
-    for name, column in table.items():
-        numbers = as_numbers(column)
-        if numbers is None:
-            levels[name] = _text(column).value_counts().index[:COMMONEST]
-        else:
-            finite = numbers[np.isfinite(numbers)]
-            means[name] = float(finite.mean()) if len(finite) else 0.0
-    return Encoding(means, levels)
-
-
-def _frame(features: Any) -> pd.DataFrame:
-    table = features.to_pandas() if hasattr(features, "to_pandas") else pd.DataFrame(features)
-    if not table.shape[1] or not table.columns.is_unique:
-        raise InputError("The table needs at least one feature, and a different name for each.")
-    return table
-
-
-def _text(column: pd.Series) -> pd.Series:
-    return column.astype("str").str.strip().fillna("")
+def _typed(table: pd.DataFrame, numeric: Collection[Hashable]) -> pd.DataFrame:
+    """As the paper has them: numbers first, then text, in which a gap is one more category."""
+    columns = {name: as_numbers(table[name]) for name in numeric}
+    for name, numbers in columns.items():
+        if numbers is None or np.isinf(numbers).any():
+            raise InputError(f"Column {name!r} must hold finite numbers or gaps.")
+    text = table.drop(columns=list(numeric)).items()
+    words = {name: column.astype("str").str.strip().fillna("").array for name, column in text}
+    return pd.DataFrame(columns | words)

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.inputs.columns import Column
+from analysis.inputs.pairing import Column
 from analysis.printing import MOST_SHOWN, Printed, plain, some
 
 FIELDS = ["p_value", "drift", "change", "detail", "unseen", "infinite"]
 CHANGES = {"missing": "missingness", "pairs": "relation", "rarity": "categories"}
+# Surprises, as minus the log of a p-value: a plain cause, a general change, and their ratio.
+PLAIN, GENERAL, LEAST_SHARE = 7, 9, 0.3
+HEAPING = {"ties", "whole", "decimals", "ends"}
 DIRECTIONS = {"location": ("lower", "higher"), "spread": ("narrower", "wider")}
 
 
@@ -25,7 +28,8 @@ class Detection(Printed):
       categories, missingness or relation, and `detail` says more. `unseen` lists categories
       that the reference lacks, and `infinite` counts infinities on both sides.
     - `set_aside` gives the reason for each column that was not tested.
-    - `notes` says when the data were too few, or too dependent, to show anything.
+    - `undecided` names the columns whose rows were too few, or too dependent, to show anything.
+    - `notes` says what was assumed.
 
     A table can drift although no single column does, when many change a little.
     """
@@ -37,11 +41,17 @@ class Detection(Printed):
     sizes: tuple[int, int]
     set_aside: dict[Hashable, str]
     notes: list[str]
+    undecided: list[Hashable]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.columns.copy()
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         changed = self.columns[self.columns["drift"]].sort_values("p_value", kind="stable")
+        tested = len(self.columns.index.difference(self.undecided))
+        answer = "Drift" if self.drift else "No drift found" if tested else "Cannot tell"
         blocks: list[str | pd.DataFrame] = [
-            f"{'Drift' if self.drift else 'No drift found'} (p = {self.p_value:.3g}). "
+            f"{answer} (p = {self.p_value:.3g}). "
             f"{len(changed)} of {len(self.columns)} columns changed; "
             f"{self.sizes[0]:,} reference and {self.sizes[1]:,} current rows."
         ]
@@ -71,10 +81,7 @@ def column_row(
     names, infinite = column.categories or (), 0
     unseen: tuple[str, ...] = ()
     if names:
-        counts = [
-            np.bincount(np.fmin(s, len(names)).astype(int), None, len(names) + 1) for s in sides
-        ]
-        old, new = (tally[:-1] / max(tally[:-1].sum(), 1) for tally in counts)
+        old, new = (tally / max(tally.sum(), 1) for tally in column.counts())
         unseen = tuple(names[i] for i in np.flatnonzero((old == 0) & (new > 0)))
     else:
         infinite = sum(int(np.isinf(side).sum()) for side in sides)
@@ -88,12 +95,7 @@ def column_row(
         i = int(np.argmax((new - old) ** 2 / (new + old + 1e-12)))
         detail = f"'{plain(names[i], 24)}' from {old[i]:.1%} to {new[i]:.1%}"
     elif change == "shape":
-        heaped = max(signs, key=lambda name: signs[name][0]) in (
-            "ties",
-            "whole",
-            "decimals",
-            "ends",
-        )
+        heaped = max(signs, key=lambda name: signs[name][0]) in HEAPING
         detail = "repeated or rounded values" if heaped else "the share of some values"
     elif change == "relation":
         detail = "how it varies with other columns"
@@ -109,8 +111,8 @@ def _change(signs: dict[str, tuple[float, float]]) -> str:
     # Cuts and cells also move with location and spread, and a column's pairs with all of them.
     general = max(strength.get(name, 0) for name in ("cuts", "cells"))
     simple = max(("location", "spread"), key=lambda name: strength.get(name, 0))
-    if best == simple or strength.get(simple, 0) > max(7, 0.3 * general):
+    if best == simple or strength.get(simple, 0) > max(PLAIN, LEAST_SHARE * general):
         return simple
-    if best == "pairs" and strength.get("categories", 0) > 7:
+    if best == "pairs" and strength.get("categories", 0) > PLAIN:
         return "categories"
-    return "relation" if best == "pairs" and general < 9 else "shape"
+    return "relation" if best == "pairs" and general < GENERAL else "shape"

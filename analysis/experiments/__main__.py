@@ -6,19 +6,19 @@ from importlib import import_module
 
 from analysis.errors import InputError, require_names
 
-STUDIES = [
-    "detector_grid",
-    "case_studies",
-    "severity_levels",
-    "false_alarms",
-    "power",
-    "early_warning",
-    "real_corrections",
-    "monitor_study",
-    "harm_study",
-    "policy_tuning",
-    "policy_study",
-]
+STUDIES = {
+    "detector_grid": "ensemble.grid",
+    "case_studies": "severity.case_studies",
+    "severity_levels": "methods.severity_levels",
+    "false_alarms": "methods.false_alarms",
+    "power": "methods.power",
+    "early_warning": "early_warning.study",
+    "real_corrections": "early_warning.real_corrections",
+    "monitor_study": "methods.monitor_study",
+    "harm_study": "methods.harm_study",
+    "policy_tuning": "methods.policy_tuning",
+    "policy_study": "methods.policy_study",
+}
 
 
 def main() -> None:
@@ -31,7 +31,8 @@ def main() -> None:
     try:
         require_names(options.studies, STUDIES, "study")
         for name in options.studies or STUDIES:
-            import_module(f"analysis.experiments.{name}").run(options.jobs, options.scheduler)
+            study = import_module(f"analysis.experiments.{STUDIES[name]}")
+            study.run(options.jobs, options.scheduler)
     except InputError as error:
         parser.exit(2, f"{error}\n")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from time import process_time
 from typing import Any
 
@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from analysis.adaptation import policies
 from analysis.adaptation.default_policy import Default
-from analysis.adaptation.upkeep import Fit, Upkeep, fit_copy
+from analysis.adaptation.served_model import Fit, ServedModel, fit_copy
 from analysis.errors import InputError, require_names
 from analysis.inputs.pairing import as_frame
+from analysis.printing import Printed
 
 POLICIES = {
     "never": lambda: policies.never,
@@ -28,15 +29,18 @@ POLICIES = {
 }
 
 
-@dataclass(frozen=True)
-class Replay:
+@dataclass(frozen=True, repr=False)
+class Replay(Printed):
     """`log` has a row for each window; `cost` includes the first fit; `seconds` is CPU time."""
 
-    log: pd.DataFrame
-    predictions: np.ndarray
+    log: pd.DataFrame = field(repr=False)
+    predictions: np.ndarray = field(repr=False)
     accuracy: float
     cost: int
     seconds: float
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.log.copy()
 
 
 def replay(
@@ -59,6 +63,11 @@ def replay(
 
     `estimator` is an unfitted scikit-learn classifier. The result has the overall `accuracy` and
     `cost`, the `predictions`, and a `log` of each window's accuracy, action, reason and cost.
+
+    Args:
+        features, labels: The stream, in order of time.
+        window: The rows that arrive together.
+        fit: Makes a fitted model from the estimator, some features and their labels.
     """
     table, truth = as_frame(features).reset_index(drop=True), np.asarray(labels)
     history = 8 * window if history is None else history
@@ -68,7 +77,7 @@ def replay(
 
     began = process_time()
     first = table.iloc[:initial], truth[:initial]
-    model = Upkeep(estimator, *first, window=window, history=history, fit=fit)
+    model = ServedModel(estimator, *first, window=window, history=history, fit=fit)
     log, predictions, billed = [], [], 0
     for start in range(initial, len(table), window):
         if model.seen < start - delay * window:

@@ -53,7 +53,9 @@ def run_tasks(
 
 
 def _code_digest() -> str:
-    sources = sorted(path for path in PACKAGE.rglob("*.py") if "publishing" not in path.parts)
+    sources = sorted(
+        path for path in PACKAGE.rglob("*.py") if not {"publishing", "claims"} & {*path.parts}
+    )
     return joblib.hash([*(path.read_bytes() for path in sources), *map(version, LIBRARIES)])
 
 

@@ -1,5 +1,8 @@
 """How people spell a missing value and a date, in a file or in a frame."""
 
+import re
+from collections.abc import Sequence
+
 # Missing in any column, whatever the case.
 NEVER_A_VALUE = ["n/a", "#n/a", "nan", "null", "<na>", "nat", "\\n", "#div/0!", "#value!", "#ref!"]
 NEVER_A_VALUE += ["#num!", "#name?", "#null!"]
@@ -15,5 +18,11 @@ DATE_LIKE = (
     r"([T ]\d\d?:.*)?$"
 )
 
+TYPED = "typed"  # in the attrs of a frame whose text the reader has found to be no numbers
 EXACT = 2**53  # longer whole numbers lose digits as floats
-BIRTH = r"(?i)birth|born|(^|[\W_])dob([\W_]|$)"
+
+
+def are_dates(cells: Sequence[str]) -> bool:
+    """Whether most of some text cells are spelt as dates. All questions of that come here."""
+    some = cells[:: len(cells) // 200 + 1]
+    return 2 * sum(bool(re.match(DATE_LIKE, cell)) for cell in some) > len(some)

@@ -15,7 +15,7 @@ import yaml
 
 from analysis.errors import InputError
 from analysis.files import BOOK, BUILD, ROOT
-from analysis.inputs.sources import NoNetwork, SourceUnavailable, available
+from analysis.inputs.datasets.sources import NoNetwork, SourceUnavailable, available
 from analysis.parallel import end_with
 from analysis.publishing import chapters, pages, prose, records, runs
 

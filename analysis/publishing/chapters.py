@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 
 from analysis.errors import InputError, require_names
 from analysis.files import BOOK
-from analysis.inputs.sources import SOURCES
+from analysis.inputs.datasets import SOURCES
 from analysis.publishing import prose
 
 ORIGINAL_ONLY = {"original-data", "exercise", "solution"}
@@ -117,7 +117,7 @@ def _headers(paths: list[str], sources: list[str]) -> list[str]:
 
 
 def _spelt_as_in(headers: list[str], parameter: str, value: Any) -> Any:
-    from analysis.inputs.pairing import find as find_columns
+    from analysis.inputs.headers import find as find_columns
 
     try:
         columns = find_columns(value if isinstance(value, list | tuple) else [value], headers)

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from analysis.adaptation.wording import as_text
 from analysis.errors import InputError, require_names
 from analysis.files import atomic
 from analysis.printing import printable
@@ -30,17 +29,15 @@ def compare(
         raise InputError("Give one or two files, or --demo without any.")
     page = None if html is None else _output(html, paths)
     with progress() as stage:
-        from analysis.publishing import checks
+        from analysis.adaptation.comparison import as_text
+        from analysis.publishing.file_comparison import compare_files
 
         mark = {"point": ".", "comma": ","}.get(decimal or "")
-        result = checks.compare_files(paths, decimal=mark, stage=stage, **options)
-        if page:
-            stage("Writing the report")
-            text = checks.as_page(result)
-            with atomic(page) as draft:
-                draft.write_text(text, "utf-8")
+        result = compare_files(paths, decimal=mark, stage=stage, **options)
+    if page:
+        result.to_html(page)
     width = min(100, shutil.get_terminal_size((100, 24)).columns)
-    say(checks.as_json(result) if json else as_text(result, width))
+    say(result.to_json() if json else as_text(result, width))
     if html:
         say(f"\nWrote {printable(html)}", sys.stderr if json else None)
     reached = {
@@ -113,7 +110,8 @@ def chapters(chapter: str | None) -> None:
 
 
 def data(action: str, names: list[str]) -> None:
-    from analysis.inputs.sources import SOURCES, available, folders
+    from analysis.inputs.datasets import SOURCES
+    from analysis.inputs.datasets.sources import available, folders
 
     require_names(names, SOURCES, "data source")
     width, failures = max(map(len, names or SOURCES)), 0
@@ -132,8 +130,8 @@ def data(action: str, names: list[str]) -> None:
 
 
 def _verified(name: str, *, download: bool) -> str:
-    from analysis.inputs.datasets import load
-    from analysis.inputs.sources import SOURCES, available
+    from analysis.inputs.datasets import SOURCES, load
+    from analysis.inputs.datasets.sources import available
 
     if not (download or available(name)):
         raise InputError(

@@ -12,10 +12,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import all_estimators
 
 from analysis.errors import InputError, require_names
-from analysis.experiments import detector_grid as grid
-from analysis.experiments.ensemble_tables import beside_paper
-from analysis.experiments.ranks import RankTest
-from analysis.experiments.testbed import Testbed, load_testbed, prepare
+from analysis.experiments.ensemble import grid
+from analysis.experiments.ensemble.printed_tables import beside_paper
+from analysis.experiments.ensemble.ranks import RankTest
+from analysis.experiments.ensemble.testbed import Testbed, load_testbed, prepare
 from analysis.inputs.datasets import load
 from analysis.inputs.tables import read_table
 from analysis.publishing.display import BLACK, figure, table

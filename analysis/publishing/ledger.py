@@ -2,79 +2,30 @@
 
 import pkgutil
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from importlib import import_module
 
 import numpy as np
 import pandas as pd
 
+from analysis import experiments
 from analysis.errors import require_names
 from analysis.files import DATA, atomic
-from analysis.publishing import claims
 
 LEDGER = DATA / "results" / "claims.csv"
-STATUSES = ["reproduced", "differs", "substitute-data", "fitted", "not-run"]
 
 
-@dataclass(frozen=True)
-class Claim:
-    """One row of the ledger. A finding in words is published as 1; ours is 1 if it holds."""
-
-    paper: str
-    chapter: str
-    kind: str
-    item: str
-    published: float
-    ours: float
-    tolerance: float
-    status: str
-    reason: str
-
-
-def figure(
-    paper: str,
-    chapter: str,
-    item: str,
-    published: float,
-    ours: float,
-    tolerance: float,
-    reason: str = "",
-    status: str | None = None,
-) -> Claim:
-    """A printed number. Unless `status` is given, it is reproduced if within the tolerance."""
-    if status is None:
-        agrees = abs(ours - published) <= tolerance * (1 + 1e-9)
-        status = "reproduced" if agrees else "differs"
-        reason = "" if agrees else reason or "unexplained"
-    require_names([status], STATUSES, "status")
-    numbers = float(published), float(ours), float(tolerance)
-    return Claim(paper, chapter, "figure", item, *numbers, status, reason)
-
-
-def finding(
-    paper: str,
-    chapter: str,
-    item: str,
-    statement: str,
-    holds: bool,
-    evidence: str,
-    status: str | None = None,
-) -> Claim:
-    """A statement in words, with the computed evidence for or against it."""
-    status = status or ("reproduced" if holds else "differs")
-    ours = np.nan if status == "not-run" else float(holds)
-    return Claim(paper, chapter, "finding", f"{item}: {statement}", 1, ours, 0, status, evidence)
-
-
-def topics() -> list[str]:
-    """The modules of `analysis.publishing.claims` that list claims."""
-    names = [module.name for module in pkgutil.iter_modules(claims.__path__)]
-    return [name for name in names if hasattr(import_module(f"{claims.__name__}.{name}"), "claims")]
+def topics() -> dict[str, str]:
+    """The modules that list claims, by topic: a paper's `claims.py`, or those in its `claims`."""
+    found = pkgutil.walk_packages(experiments.__path__, "analysis.experiments.")
+    names = [m.name for m in found if not m.ispkg and "claims" in m.name.split(".")[3:]]
+    return {name.removesuffix(".claims").rpartition(".")[2]: name for name in names}
 
 
 def compute(topic: str) -> pd.DataFrame:
     """One topic's rows, computed now."""
-    found = import_module(f"{claims.__name__}.{topic}").claims()
+    require_names([topic], topics(), "topic")
+    found = import_module(topics()[topic]).claims()
     return pd.DataFrame(map(asdict, found)).assign(topic=topic)
 
 
@@ -133,4 +84,4 @@ def update(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    update(sys.argv[1:] or topics())
+    update(sys.argv[1:] or list(topics()))

@@ -10,7 +10,8 @@ from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_code_cell
 
 from analysis.files import BUILD, atomic
-from analysis.inputs.sources import SOURCES, available, locate
+from analysis.inputs.datasets import SOURCES
+from analysis.inputs.datasets.sources import available, locate
 from analysis.publishing import prose, records
 from analysis.publishing.chapters import Chapter
 

@@ -9,10 +9,9 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 
-from analysis.files import BOOK
+from analysis.publishing.markup import document
 from analysis.publishing.prose import tags
 
-POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 # The cells of parameters hold the defaults, which may not apply, and paths on the user's machine.
 NO_CODE = {"remove-input", "parameters", "injected-parameters"}
 
@@ -27,14 +26,7 @@ def page(notebook: NotebookNode) -> str:
         if "remove-cell" not in tags(cell)
     ]
     heading = next((p.partition("</h1>")[0][4:] for p in parts if p.startswith("<h1>")), "")
-    css = "".join((BOOK / name).read_text("utf-8") for name in ("page.css", "style/results.css"))
-    return f"""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
-<link rel="icon" href="data:,"><title>{heading} | Driftbook</title><style>{css}</style></head>
-<body><main>{"".join(parts)}</main><footer>{_settings(notebook)}</footer></body></html>
-"""
+    return document(f"{heading} | Driftbook", "".join(parts), _settings(notebook))
 
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:

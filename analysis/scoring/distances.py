@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.errors import InputError
-from analysis.scoring import ordered
-from analysis.scoring.kernel import squared_mmd
+from analysis.scoring import presorted
 
 SMOOTHING = 1e-10  # added to each bin's share, so that it does not depend on the column's unit
+REACH = 500  # exp(REACH) fits in a float
 
 
 def sorted_samples(reference: ArrayLike, current: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -20,49 +20,52 @@ def sorted_samples(reference: ArrayLike, current: ArrayLike) -> tuple[np.ndarray
             raise InputError(f"The {name} sample is not numeric: {error}") from None
         if values.ndim != 1:
             raise InputError(f"The {name} sample must be one column, not shape {values.shape}.")
-        sides.append(ordered.sort_present(values))
+        sides.append(presorted.sort_present(values))
         if not len(sides[-1]):
             raise InputError(f"The {name} sample has no values.")
     return sides[0], sides[1]
 
 
 def ks(reference: ArrayLike, current: ArrayLike) -> float:
-    """Kolmogorov-Smirnov statistic: the largest gap between the cumulative distributions."""
-    return ordered.largest_gap(*sorted_samples(reference, current))
+    """Kolmogorov-Smirnov statistic: the largest gap between `reference` and `current`."""
+    return presorted.largest_gap(*sorted_samples(reference, current))
 
 
 def wasserstein(reference: ArrayLike, current: ArrayLike, *, scaled: bool = False) -> float:
-    """How far the average value must move: in the column's unit, or `scaled` by its range.
+    """The mean move that turns `reference` into `current`, in their unit or `scaled` by range.
 
     An infinity counts as the most extreme finite value.
     """
-    raw, share = ordered.moves(*sorted_samples(reference, current))
+    raw, share = presorted.moves(*sorted_samples(reference, current))
     return share if scaled else raw
 
 
 def jensen_shannon(reference: ArrayLike, current: ArrayLike) -> float:
-    """Jensen-Shannon divergence in bits, from 0 to 1, on Freedman-Diaconis bins."""
+    """Jensen-Shannon divergence of `reference` and `current`: bits, on Freedman-Diaconis bins."""
     return float(js_of_shares(*bin_shares(reference, current)))
 
 
 def kl(reference: ArrayLike, current: ArrayLike) -> float:
-    """Kullback-Leibler divergence KL(reference || current) in nats, on the same bins."""
+    """Kullback-Leibler divergence KL(`reference` || `current`) in nats, on the same bins."""
     p, q = bin_shares(reference, current)
     return float(np.sum(p * np.log(p / q)))
 
 
 def psi(reference: ArrayLike, current: ArrayLike, *, bins: int = 10) -> float:
-    """Population stability index on the reference's quantiles; an empty bin counts half a row."""
+    """Population stability index of `current`, on `bins` quantiles of `reference`.
+
+    An empty bin counts half a row.
+    """
     a, b = sorted_samples(reference, current)
     cuts = a[np.arange(1, bins) * len(a) // bins]
     tied = cuts[a.searchsorted(cuts, "right") - a.searchsorted(cuts) > max(1, len(a) / bins)]
-    counts = ordered.count_cells(a, b, np.union1d(cuts, np.nextafter(tied, np.inf)))
+    counts = presorted.count_cells(a, b, np.union1d(cuts, np.nextafter(tied, np.inf)))
     p, q = shares(np.maximum(counts[:, counts.any(axis=0)], 0.5))
     return float(np.sum((p - q) * np.log(p / q)))
 
 
 def anderson_darling(reference: ArrayLike, current: ArrayLike) -> float:
-    """The standardised two-sample Anderson-Darling statistic, which grows with the sample."""
+    """The Anderson-Darling statistic of `reference` and `current`; it grows with their size."""
     import warnings
 
     from scipy.stats import anderson_ksamp
@@ -76,29 +79,30 @@ def anderson_darling(reference: ArrayLike, current: ArrayLike) -> float:
 
 
 def energy(reference: ArrayLike, current: ArrayLike) -> float:
-    """Energy distance: the root of twice the squared area between the cumulative distributions."""
+    """Energy distance between `reference` and `current`, in the root of their unit."""
     from scipy.stats import energy_distance
 
     a, b = sorted_samples(reference, current)
-    low, high = ordered.finite_range(a, b)
+    low, high = presorted.finite_range(a, b)
     return float(energy_distance(a.clip(low, high), b.clip(low, high)))
 
 
 def mmd(reference: ArrayLike, current: ArrayLike, *, bandwidth: float | None = None) -> float:
-    """Maximum mean discrepancy with the kernel `exp(-|x - y| / bandwidth)`.
+    """Maximum mean discrepancy between `reference` and `current`.
 
-    The default bandwidth is the pooled interquartile range.
+    The kernel is `exp(-|x - y| / bandwidth)`. The default `bandwidth` is the pooled
+    interquartile range.
     """
     a, b = sorted_samples(reference, current)
-    low, high = ordered.finite_range(a, b)
+    low, high = presorted.finite_range(a, b)
     a, b = a.clip(low, high), b.clip(low, high)
     if bandwidth is None:
-        spread = ordered.pooled_quantile(a, b, 0.75) - ordered.pooled_quantile(a, b, 0.25)
+        spread = presorted.pooled_quantile(a, b, 0.75) - presorted.pooled_quantile(a, b, 0.25)
         bandwidth = spread or (high - low) or 1.0
     if not bandwidth > 0:
         raise InputError(f"The bandwidth must be positive, not {bandwidth}.")
     values = np.union1d(a, b)
-    p, q = shares(ordered.count_cells(a, b, values[1:]))
+    p, q = shares(presorted.count_cells(a, b, values[1:]))
     return float(np.sqrt(squared_mmd(values / bandwidth, p - q)))
 
 
@@ -114,7 +118,7 @@ def smoothed_shares(counts: np.ndarray) -> np.ndarray:
 
 def bin_shares(reference: ArrayLike, current: ArrayLike) -> np.ndarray:
     a, b = sorted_samples(reference, current)
-    return smoothed_shares(ordered.count_cells(a, b, ordered.bin_edges(a, b)))
+    return smoothed_shares(presorted.count_cells(a, b, presorted.bin_edges(a, b)))
 
 
 def js_of_shares(p: np.ndarray, q: np.ndarray) -> np.ndarray:
@@ -122,3 +126,21 @@ def js_of_shares(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     p, q = np.maximum(p, 1e-30), np.maximum(q, 1e-30)
     middle = (p + q) / 2
     return np.maximum((p * np.log2(p / middle) + q * np.log2(q / middle)).sum(axis=-1) / 2, 0)
+
+
+def squared_mmd(places: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The sum of w_i w_j exp(-|x_i - x_j|) over all pairs, for each row of `weights`.
+
+    `places` are sorted and in bandwidths. The kernel factorises along them, so the sum over
+    earlier values is a running one and no matrix is needed.
+    """
+    # The kernel is 0 to double precision beyond 50 bandwidths; closing wider gaps keeps digits.
+    places = np.append(0, np.minimum(np.diff(places), 50).cumsum())
+    running = np.empty(weights.shape)
+    start, carried = 0, np.zeros((*weights.shape[:-1], 1))
+    while start < len(places):
+        end = int(places.searchsorted(places[start] + REACH))
+        growth = np.exp(places[start:end] - places[max(start - 1, 0)])
+        running[..., start:end] = (carried + (weights[..., start:end] * growth).cumsum(-1)) / growth
+        start, carried = end, running[..., end - 1 : end]
+    return np.einsum("...i,...i->...", weights, 2 * running - weights).clip(0)

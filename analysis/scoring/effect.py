@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from analysis.scoring.cells import Cells
+from analysis.scoring.count_tables import Cells
+from analysis.scoring.permutation import permutation_p_value
 
 # Fractions of the observed change that are tried as the true change.
 FRACTIONS = np.array([0, 0.2, 0.4, 0.6, 0.8, 1])
@@ -26,7 +27,7 @@ class Verdict:
 
     def p_value(self, null: np.ndarray) -> float:
         """Against the strongest evidence in each shuffle of a whole family of comparisons."""
-        return float(1 + np.count_nonzero(null >= self.evidence - 1e-6)) / (len(null) + 1)
+        return float(permutation_p_value(self.evidence, null))
 
 
 def judge(

@@ -1,18 +1,17 @@
 """One column's row of the severity table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from analysis.inputs.columns import Column
-from analysis.scoring import cells as reduce
-from analysis.scoring import ordered
-from analysis.scoring.cells import Cells
+from analysis.inputs.pairing import Column
+from analysis.scoring import count_tables, presorted
+from analysis.scoring.count_tables import Cells
 from analysis.scoring.distances import shares
 from analysis.scoring.effect import Verdict, judge
-from analysis.scoring.score import LEVELS, Score, combine, level_of, score_sorted
+from analysis.scoring.score import LEVELS, Score, combine, level_of, level_of_change, score_sorted
 from analysis.scoring.shuffles import Deal, shuffle_rows, shuffle_units
 
 # The promise is 5% of unchanged columns. The rest is room for the approximations.
@@ -41,9 +40,8 @@ class Graded:
         options = []
         for cause, verdict in self.aspects.items():
             p_value = verdict.p_value(null)
-            # A real change is called negligible only if its whole interval is.
-            size = max(verdict.effect, min(verdict.high, thresholds[0]))
-            level = level_of(size, thresholds) if p_value <= GATE else "none"
+            real = p_value <= GATE
+            level = level_of_change(verdict.effect, verdict.high, thresholds) if real else "none"
             rank = LEVELS.index(level), verdict.effect if level != "none" else verdict.low
             options.append((rank, p_value, level, cause, verdict))
         _, _, level, cause, verdict = max(options, key=lambda option: option[0])
@@ -79,11 +77,11 @@ def grade(
             return Verdict(0, 0, 0, -np.inf, np.full(draws, -np.inf))
         return judge(cells, shuffled(cells, MOST_CELLS_SHUFFLED_IN_FULL, 16), draws, weights, rng)
 
-    measure = _numbers if column.categories is None else _categories
-    present, score, scored_on, tables, facts = measure(column, weights)
-    missing = reduce.missing_cells(present, rows)
-    if not min(present):  # no values to compare, so the score is that of being missing
-        scored_on = missing
+    measured = _numbers(column, weights) if column.categories is None else _categories(column)
+    present, score = measured.present, measured.score
+    missing = count_tables.missing_cells(present, rows)
+    # With no values to compare, the score is that of being missing.
+    scored_on = measured.scored_on if measured.scored_on and min(present) else missing
     if score is None:
         ks, move, js = map(float, scored_on.parts(*shares(scored_on.counts)))
         score = Score(ks, move, js, combine(ks, move, js, weights=weights))
@@ -91,51 +89,55 @@ def grade(
     if _can_differ(scored_on):
         chance = float(scored_on.score(shuffled(scored_on, 60, 4), weights).mean())
 
-    aspects = {name: verdict(cells) for name, cells in (tables | {"missingness": missing}).items()}
+    tables = measured.aspects | {"missingness": missing}
+    aspects = {name: verdict(cells) for name, cells in tables.items()}
     aspects = {k: v if k == "values" else _weaker(v, HANDICAP) for k, v in aspects.items()}
-    facts |= vars(score) | {
+    facts = vars(score) | {
         "chance": chance,
         "missing_reference": 1 - present[0] / rows[0],
         "missing_current": 1 - present[1] / rows[1],
     }
-    return Graded(NOTHING_ODD | facts, aspects)
+    return Graded(NOTHING_ODD | measured.facts | facts, aspects)
 
 
 NOTHING_ODD = {"unseen": (), "unseen_share": 0.0, "infinite_reference": 0, "infinite_current": 0}
-# Values present a side, the paper's score, cells that imitate it, cells by aspect, other facts.
-Measured = tuple[Sequence[int], Score | None, Any, dict[str, Cells], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Measured:
+    present: Sequence[int]  # rows with a value, on each side
+    facts: dict[str, Any]
+    aspects: dict[str, Cells] = field(default_factory=dict)
+    scored_on: Cells | None = None  # cells that imitate the paper's score
+    score: Score | None = None  # if it is not just that of those cells
 
 
 def _numbers(column: Column, weights: Sequence[float]) -> Measured:
-    a, b = ordered.sort_present(column.reference), ordered.sort_present(column.current)
+    a, b = column.sort()
     facts: dict[str, Any] = {"kind": "numeric"}
     for name, side in (("reference", a), ("current", b)):
         finite = side.searchsorted(np.inf) - side.searchsorted(-np.inf, "right")
         facts[f"infinite_{name}"] = int(len(side) - finite)
     if not (len(a) and len(b)):
-        return (len(a), len(b)), None, None, {}, facts
-    edges = ordered.bin_edges(a, b)
-    tables = {"values": reduce.coarse_cells(a, b)}
-    if off_mode := reduce.cells_off_mode(a, b):
+        return Measured((len(a), len(b)), facts)
+    edges = presorted.bin_edges(a, b)
+    tables = {"values": count_tables.coarse_cells(a, b)}
+    if off_mode := count_tables.cells_off_mode(a, b):
         tables["non-modal values"] = off_mode
     score = score_sorted(a, b, edges, weights)
-    return (len(a), len(b)), score, reduce.fine_cells(a, b, edges), tables, facts
+    return Measured((len(a), len(b)), facts, tables, count_tables.fine_cells(a, b, edges), score)
 
 
-def _categories(column: Column, weights: Sequence[float]) -> Measured:
-    names = column.categories or ()
-    sides = (
-        np.fmin(side, len(names)).astype(np.intp) for side in (column.reference, column.current)
-    )
-    counts = np.array([np.bincount(side, minlength=len(names) + 1)[:-1] for side in sides])
+def _categories(column: Column) -> Measured:
+    names, counts = column.categories or (), column.counts()
     new = np.flatnonzero((counts[0] == 0) & (counts[1] > 0))
     facts = {
         "kind": "categorical",
         "unseen": tuple(names[code] for code in new[np.argsort(-counts[1, new], kind="stable")]),
         "unseen_share": counts[1, new].sum() / len(column.current),
     }
-    tables = {"values": reduce.category_cells(counts, merge_singles=True)}
-    return counts.sum(axis=1).tolist(), None, reduce.category_cells(counts), tables, facts
+    tables = {"values": count_tables.category_cells(counts, merge_singles=True)}
+    return Measured(counts.sum(axis=1).tolist(), facts, tables, count_tables.category_cells(counts))
 
 
 def _can_differ(cells: Cells) -> bool:

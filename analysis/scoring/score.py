@@ -1,14 +1,16 @@
 """The severity paper's combined scores for one column, and its three levels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.errors import InputError
-from analysis.scoring import distances, ordered
+from analysis.printing import Printed
+from analysis.scoring import distances, presorted
 
 WEIGHTS = (0.4, 0.3, 0.3)  # KS, scaled Wasserstein, Jensen-Shannon
 FIRST_WEIGHTS = (0.5, 0.3, 0.2)  # KS, KL, Anderson-Darling over the log of the rows
@@ -16,8 +18,8 @@ THRESHOLDS = (0.05, 0.1)
 LEVELS = ("none", "low", "significant")
 
 
-@dataclass(frozen=True)
-class Score:
+@dataclass(frozen=True, repr=False)
+class Score(Printed):
     """The paper's final score with its three parts; `wasserstein` is scaled by the range."""
 
     ks: float
@@ -29,17 +31,20 @@ class Score:
 def paper_score(
     reference: ArrayLike, current: ArrayLike, *, weights: Sequence[float] = WEIGHTS
 ) -> Score:
-    """The paper's third and final score, from 0 to 1."""
+    """The paper's final score of `current` against `reference`, from 0 to 1.
+
+    `weights` are those of KS, scaled Wasserstein and Jensen-Shannon.
+    """
     check_weights(weights)
     a, b = distances.sorted_samples(reference, current)
-    return score_sorted(a, b, ordered.bin_edges(a, b), weights)
+    return score_sorted(a, b, presorted.bin_edges(a, b), weights)
 
 
 def score_sorted(
     a: np.ndarray, b: np.ndarray, edges: np.ndarray, weights: Sequence[float]
 ) -> Score:
-    ks, wasserstein = ordered.largest_gap(a, b), ordered.moves(a, b)[1]
-    shares = distances.smoothed_shares(ordered.count_cells(a, b, edges))
+    ks, wasserstein = presorted.largest_gap(a, b), presorted.moves(a, b)[1]
+    shares = distances.smoothed_shares(presorted.count_cells(a, b, edges))
     js = float(distances.js_of_shares(*shares))
     return Score(ks, wasserstein, js, combine(ks, wasserstein, js, weights=weights))
 
@@ -55,7 +60,7 @@ def combine_first(ks: float, kl: float, anderson_darling: float, rows: int) -> f
 
 
 def first_score(reference: ArrayLike, current: ArrayLike) -> float:
-    """The paper's first attempt. Its Anderson-Darling part grows with the number of rows."""
+    """The paper's first score of `current` against `reference`, which grows with their size."""
     a, b = distances.sorted_samples(reference, current)
     parts = distances.ks(a, b), distances.kl(a, b), distances.anderson_darling(a, b)
     return combine_first(*parts, len(a) + len(b))
@@ -64,7 +69,7 @@ def first_score(reference: ArrayLike, current: ArrayLike) -> float:
 def second_score(
     reference: ArrayLike, current: ArrayLike, *, weights: Sequence[float] = WEIGHTS
 ) -> float:
-    """The paper's second attempt. Its Wasserstein part is in the column's unit."""
+    """`paper_score` of `reference` and `current` at these `weights`, with Wasserstein unscaled."""
     parts = paper_score(reference, current, weights=weights)
     return combine(parts.ks, distances.wasserstein(reference, current), parts.js, weights=weights)
 
@@ -74,6 +79,24 @@ def level_of(score: float, thresholds: Sequence[float] = THRESHOLDS) -> str:
     if np.isnan(score):
         raise InputError("A missing score has no level.")
     return LEVELS[int(score >= thresholds[0]) + int(score >= thresholds[1])]
+
+
+def level_of_change(effect: float, high: float, thresholds: Sequence[float] = THRESHOLDS) -> str:
+    """The level of a change that is more than chance. It is none only if its whole interval is."""
+    return level_of(max(effect, min(high, thresholds[0])), thresholds)
+
+
+def worst(levels: Iterable[str]) -> str:
+    return max(levels, key=LEVELS.index, default="none")
+
+
+def column_scores(reference: pd.DataFrame, current: pd.DataFrame) -> pd.Series:
+    """The paper's score for each numeric column with values on both sides; one 0 if none has."""
+    names = reference.select_dtypes(["number", "bool"]).columns
+    old, new = (side[names].to_numpy(float, na_value=np.nan).T for side in (reference, current))
+    present = ~np.isnan(old).all(axis=1) & ~np.isnan(new).all(axis=1)
+    scores = [paper_score(a, b).score for a, b in zip(old[present], new[present], strict=True)]
+    return pd.Series(scores, names[present]) if scores else pd.Series([0.0])
 
 
 def scale_on_history(values: ArrayLike, history: ArrayLike) -> np.ndarray:

@@ -9,10 +9,16 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.inputs.pairing import Pair, pair
+from analysis.inputs.pairing.dependence import memories, stretch_length, time_units, units
 from analysis.parallel import threaded
-from analysis.scoring.dependence import follows_groups, memories, time_units, units
 from analysis.scoring.grading import Graded, grade
-from analysis.scoring.score import LEVELS, THRESHOLDS, WEIGHTS, check_thresholds, check_weights
+from analysis.scoring.score import (
+    THRESHOLDS,
+    WEIGHTS,
+    check_thresholds,
+    check_weights,
+    worst,
+)
 from analysis.scoring.severity_result import FIELDS, Severity
 from analysis.scoring.shuffles import deal
 from analysis.scoring.subgroups import each_subgroup, split_off
@@ -25,12 +31,13 @@ MANY_ROWS, DRAWS_FOR_MANY = 20_000, 99
 
 def severity(
     reference: Any,
-    current: Any = None,
+    current: Any,
     by: Hashable | list[Hashable] | None = None,
     rng: int | np.random.Generator | None = 0,
     *,
     time: Hashable | None = None,
     group: Hashable | None = None,
+    independent: bool = False,
     ignore: Iterable[Hashable] = (),
     categorical: Iterable[Hashable] = (),
     weights: Sequence[float] = WEIGHTS,
@@ -38,10 +45,18 @@ def severity(
 ) -> Severity:
     """Grade the change in every column of two frames or arrays as none, low or significant.
 
-    `by` names one or more columns whose subgroups are also compared one by one. Name a `time`
-    or `group` column when rows are not independent, as with months of one series or several
-    rows a customer. `weights` are those of KS, Wasserstein and JS; `thresholds` are where low
-    and significant start. See `Severity` for the result.
+    Args:
+        reference: The older table.
+        current: The newer table.
+        by: One or more columns whose subgroups are also compared one by one.
+        rng: A seed or generator for the shuffles.
+        time: The column that says when each row was made. An obvious one is used unasked.
+        group: The column that says whom each row is about. An obvious one is used unasked.
+        independent: Assume no such column, unless it is named.
+        ignore: Columns to leave out.
+        categorical: Columns to compare as categories, whatever they look like.
+        weights: Those of KS, Wasserstein and JS in the score.
+        thresholds: Where low and significant start.
 
     >>> import numpy as np
     >>> before, after = np.random.default_rng(0).normal(size=(2, 500, 2))
@@ -50,12 +65,28 @@ def severity(
     """
     check_weights(weights)
     check_thresholds(thresholds)
+    segments = [] if by is None else by if isinstance(by, list) else [by]
+    if by is not None and not (segments and all(isinstance(name, Hashable) for name in segments)):
+        raise InputError("by takes the name of a column, or a list of names.")
+    declared = [*([categorical] if isinstance(categorical, str) else categorical), *segments]
+    roles: dict[str, Any] = {"time": time, "group": group, "independent": independent}
+    data = pair(reference, current, ignore=ignore, categorical=declared, **roles)
+    return grade_pair(data, segments or None, rng, weights, thresholds)
+
+
+def grade_pair(
+    data: Pair,
+    by: list[Hashable] | None = None,
+    rng: int | np.random.Generator | None = 0,
+    weights: Sequence[float] = WEIGHTS,
+    thresholds: Sequence[float] = THRESHOLDS,
+) -> Severity:
+    """`severity`, for tables that are already paired."""
     random = np.random.default_rng(rng)
-    data = pair(reference, current, ignore=ignore, categorical=categorical, time=time, group=group)
     if by is not None:
         data, subgroups = split_off(data, by)
     if not data.columns:
-        reasons = "; ".join(f"{name!r}: {why}" for name, why in list(data.set_aside.items())[:5])
+        reasons = "; ".join(f"{name!r}: {why}" for name, why in list(data.reasons().items())[:5])
         raise InputError(f"No column is left to compare ({reasons}).")
 
     names = pd.Index([column.name for column in data.columns], name="column", tupleize_cols=False)
@@ -65,8 +96,8 @@ def severity(
     table = pd.DataFrame([g.row(g.null, thresholds) for g in pooled], names, FIELDS)
     null = np.max([graded.null for graded in pooled], axis=0)
     if by is None:
-        level = _worst(graded.row(null, thresholds)["level"] for graded in pooled)
-        return Severity(table, level, data.sizes, data.set_aside)
+        level = worst(graded.row(null, thresholds)["level"] for graded in pooled)
+        return Severity(table, level, data.sizes, data.reasons(), data.notes)
 
     parts = dict(each_subgroup(data, subgroups))
     within = {}
@@ -90,18 +121,16 @@ def severity(
     summary = pd.DataFrame(map(_summary, overall, each), names)
     [mix] = _grade_all(replace(data, columns=[subgroups]), draws, weights, random)
     mix_row = pd.Series(mix.row(mix.null, thresholds), name=subgroups.name)[FIELDS]
-    level = _worst(summary["level"])
-    return Severity(table, level, data.sizes, data.set_aside, groups, summary, mix_row)
+    level = worst(summary["level"])
+    return Severity(table, level, data.sizes, data.reasons(), data.notes, groups, summary, mix_row)
 
 
 def _grade_all(
     data: Pair, draws: int, weights: Sequence[float], rng: np.random.Generator
 ) -> list[Graded]:
     # One slow column must not cost the others their power, so each gets its own stretches of time.
-    if data.time is not None and not follows_groups(data):
-        # Neighbouring stretches still touch, so lengthen them where eight a side remain.
-        room = min(data.sizes) // 8
-        lengths = [max(n, min(3 * n, room)) if n > 1 else 1 for n in memories(data)]
+    if data.time is not None and not data.follows_groups:
+        lengths = [stretch_length(memory, data.sizes) for memory in memories(data)]
         labels = {length: time_units(data.time, length) for length in sorted({*lengths} - {1})}
     else:
         lengths, groups = [1] * len(data.columns), units(data)
@@ -116,7 +145,7 @@ def _grade_all(
 
 def _summary(pooled: dict[str, Any], groups: pd.DataFrame) -> dict[str, Any]:
     drifted = groups[groups["level"] != "none"]
-    worst = drifted["effect"].idxmax()[1] if len(drifted) else ""
+    worst_group = drifted["effect"].idxmax()[1] if len(drifted) else ""
     where = [["nowhere", "subgroups only"], ["pooled only", "pooled and subgroups"]]
     return {
         "pooled_effect": pooled["effect"],
@@ -124,12 +153,8 @@ def _summary(pooled: dict[str, Any], groups: pd.DataFrame) -> dict[str, Any]:
         "groups": len(groups),
         "groups_drifted": len(drifted),
         "share_drifted": drifted["rows_current"].sum() / groups["rows_current"].sum(),
-        "worst_group": worst,
+        "worst_group": worst_group,
         "p_value": min(pooled["p_value"], groups["p_value"].min()),
-        "level": _worst([pooled["level"], *drifted["level"]]),
+        "level": worst([pooled["level"], *drifted["level"]]),
         "where": where[pooled["level"] != "none"][len(drifted) > 0],
     }
-
-
-def _worst(levels: Iterable[str]) -> str:
-    return max(levels, key=LEVELS.index)

@@ -35,6 +35,7 @@ class Severity(Printed):
       column that is mostly one value.
     - The rest count missing values, infinities, and categories `unseen` in the reference.
 
+    `set_aside` gives the reason for each column left out, and `notes` what was assumed.
     The result's own `level` is the worst that survives allowing for the number of comparisons.
     The smallest p-value is 0.002, or 0.01 in a table so large that 99 shuffles are enough.
     With `by`, `groups` has a row for each column and subgroup, `summary` joins them with the
@@ -46,9 +47,13 @@ class Severity(Printed):
     level: str
     sizes: tuple[int, int]
     set_aside: dict[Hashable, str]
+    notes: list[str]
     groups: pd.DataFrame | None = None
     summary: pd.DataFrame | None = None
     mix: pd.Series | None = None
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         table = self.table.assign(rank=self.table["level"].map(LEVELS.index))
@@ -72,7 +77,7 @@ class Severity(Printed):
             if note := _note(self.mix):
                 blocks.append(f"{plain(self.mix.name)}: {note}")
         aside = [f"{plain(name)} ({why})" for name, why in self.set_aside.items()]
-        return blocks + ([f"Set aside: {some(aside)}"] if aside else [])
+        return blocks + ([f"Set aside: {some(aside)}"] if aside else []) + self.notes
 
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.inputs.pairing import Sides
-from analysis.scoring.cells import Cells
+from analysis.scoring.count_tables import Cells
 
 CROWDED = 50  # rows that the smaller side expects in a cell before its count is taken as normal
 MOST_DEALT = 1000  # units a side that are dealt out one by one

@@ -6,19 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.errors import InputError
-from analysis.inputs.columns import Column, codes
-from analysis.inputs.pairing import Pair, Sides, find
+from analysis.inputs.headers import find
+from analysis.inputs.pairing import Aside, Column, Pair, codes
 
 MOST_SUBGROUPS = 2000
 
 
-def split_off(data: Pair, by: Hashable | list[Hashable]) -> tuple[Pair, Column]:
+def split_off(data: Pair, by: list[Hashable]) -> tuple[Pair, Column]:
     """The pair without the columns `by`, and each row's subgroup. Gaps name a subgroup too."""
     before, after = data.tables
-    wanted = by if isinstance(by, list) else [by]
-    if not wanted or not all(isinstance(name, Hashable) for name in wanted):
-        raise InputError("by takes the name of a column, or a list of names.")
-    names = find(wanted, [name for name in before if name in after])
+    names = find(by, [name for name in before if name in after])
     title = " / ".join(map(str, names))
     code, labels = np.zeros(sum(data.sizes), np.intp), [""]
     for name in names:
@@ -34,7 +31,7 @@ def split_off(data: Pair, by: Hashable | list[Hashable]) -> tuple[Pair, Column]:
     reference, current = np.split(code.astype(float), data.sizes[:1])
     subgroups = Column(title, reference, current, tuple(label[3:] for label in labels))
     columns = [column for column in data.columns if column.name not in names]
-    aside = data.set_aside | dict.fromkeys(names, "names the subgroups")
+    aside = data.set_aside | dict.fromkeys(names, Aside.SEGMENT)
     return replace(data, columns=columns, set_aside=aside), subgroups
 
 
@@ -48,11 +45,4 @@ def each_subgroup(data: Pair, by: Column) -> Iterator[tuple[str, Pair]]:
     shared = [found for found in zip(labels, *members, strict=True) if all(map(len, found[1:]))]
     if not shared:
         raise InputError(f"No value of {by.name!r} occurs in both tables.")
-    for label, i, j in shared:
-        columns = [replace(c, reference=c.reference[i], current=c.current[j]) for c in data.columns]
-        time, group = (_take(sides, i, j) for sides in (data.time, data.group))
-        yield label, replace(data, columns=columns, sizes=(len(i), len(j)), time=time, group=group)
-
-
-def _take(sides: Sides | None, i: np.ndarray, j: np.ndarray) -> Sides | None:
-    return None if sides is None else (sides[0][i], sides[1][j])
+    return ((label, data.take(old, new)) for label, old, new in shared)

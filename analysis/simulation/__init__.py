@@ -1,1 +1,5 @@
-"""Changes made on purpose, so that the right answer is known."""
+"""Made-up data whose truth is known. Start at `cohort.py`, the college behind `demo`.
+
+`shifts`, `attacks` and `faults` change a table, in the settings of `scenarios`. `random_tables`
+never drift, and `streams` do.
+"""

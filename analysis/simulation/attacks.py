@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from analysis.simulation.oracle import CELLS, Oracle
+from analysis.forests.oracle import CELLS, Oracle
 
 ADAPT = 0.667  # the factor by which the Boundary attack shrinks or grows a step
 

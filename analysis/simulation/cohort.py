@@ -78,6 +78,11 @@ def cohort(
     - `hardship`: overdue fees weigh more; the features do not move.
 
     Terms drawn with one seed share their students, so give independent terms different seeds.
+
+    Args:
+        students: The number of rows.
+        rng: A seed or generator.
+        settings: The generator's constants; by default those fitted to the paper.
     """
     if not isinstance(students, int | np.integer) or students < 1:
         raise InputError(f"Students must be a positive whole number, not {students!r}.")

@@ -13,8 +13,8 @@ from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import NearMiss
 from numpy.random import Generator
 
+from analysis.forests.oracle import Oracle
 from analysis.simulation.attacks import ATTACKS
-from analysis.simulation.oracle import Oracle
 
 
 @dataclass(frozen=True)

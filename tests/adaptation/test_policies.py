@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from analysis.adaptation.upkeep import ensemble_size
+from analysis.adaptation.served_model import ensemble_size
 from analysis.errors import InputError
 from analysis.experiments.replay import POLICIES, replay, replay_each
 from analysis.simulation.streams import DRIFTS, drifting

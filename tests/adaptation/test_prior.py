@@ -6,7 +6,7 @@ from scipy.special import softmax
 from analysis.adaptation.label_shift import check_label_shift, correct_prior
 from analysis.adaptation.prior import adjust_prior, bbse_prior, em_prior
 from analysis.errors import InputError
-from analysis.experiments.terms import load_terms
+from analysis.experiments.early_warning.terms import load_terms
 
 OLD, NEW = np.array([0.5, 0.3, 0.2]), np.array([0.2, 0.2, 0.6])
 

@@ -85,10 +85,10 @@ def test_the_adaptive_level_spends_the_false_alarms_that_bonferroni_wastes(panel
 
 def test_encoding_puts_numbers_first_fills_gaps_and_zeroes_unseen_text(panel):
     new = pd.DataFrame({"b": [np.nan, 2], "shop": ["new", "x"], "a": [1, 3]})
-    encoded = pd.DataFrame(panel.encoding.encode(new), columns=panel.encoding.names)
+    encoded = pd.DataFrame(panel.view(new).x, columns=[name for _, name in panel.encoding.parts()])
     assert encoded.iloc[0].tolist() == pytest.approx([1, table(300, 0)[0].b.mean(), 0, 0, 0])
     assert encoded["shop = x"].tolist() == [0, 1]
-    np.testing.assert_array_equal(panel.encoding.encode(pl.from_pandas(new)), encoded)
+    np.testing.assert_array_equal(panel.view(pl.from_pandas(new)).x, encoded)
 
 
 def test_bad_input_is_refused_by_name(panel, source):

@@ -5,8 +5,7 @@ from scipy.special import ndtr
 
 from analysis.detection.early_warning import domain_test, psi_by_column, score_mmd_test
 from analysis.errors import InputError
-from analysis.scoring.distances import mmd
-from analysis.scoring.kernel import squared_mmd
+from analysis.scoring.distances import mmd, squared_mmd
 
 
 def test_the_running_sum_equals_the_kernel_matrix_across_long_gaps():

@@ -4,12 +4,12 @@ import polars as pl
 import pytest
 from scipy.stats import chi2_contingency
 
-from analysis.detection.alarms import CUTS, Dependence, p_values, share_of_alpha
 from analysis.detection.monitor import Monitor
+from analysis.detection.monitor.alarms import CUTS, Dependence, share_of_alpha, window_p_values
+from analysis.detection.monitor.windows import Summary
 from analysis.errors import InputError
-from analysis.experiments.monitor_study import awkward_columns, memory, summary_errors
+from analysis.experiments.methods.monitor_study import awkward_columns, memory, summary_errors
 from analysis.scoring.score import paper_score
-from analysis.scoring.summaries import Summary
 from analysis.simulation.streams import unchanged
 
 
@@ -59,7 +59,7 @@ def test_the_looks_never_spend_more_than_alpha():
 def test_a_change_in_missingness_gets_the_likelihood_ratio_p_value():
     long, short = [Summary(np.ones(900))], [Summary(np.ones(160))]
     expected = chi2_contingency([[900, 100], [160, 40]], correction=False, lambda_=0).pvalue
-    found = p_values(long, short, (1000, 200), Dependence())
+    found = window_p_values(long, short, (1000, 200), Dependence())
     assert found == pytest.approx([expected * (len(CUTS) + 1)])
 
 

@@ -15,8 +15,9 @@ import pandas as pd
 import pytest
 
 from analysis.files import DATA, ROOT
-from analysis.inputs import datasets, downloads, sources
-from analysis.inputs.sources import SOURCES, NoNetwork, Source, SourceCorrupt, SourceUnavailable
+from analysis.inputs import datasets
+from analysis.inputs.datasets import SOURCES, downloads, sources
+from analysis.inputs.datasets.sources import NoNetwork, Source, SourceCorrupt, SourceUnavailable
 from analysis.publishing import book, chapters
 
 TEXT = "a,label\n1.5,x\n2.5,y\n3.5,x\n"

@@ -14,9 +14,8 @@ import xlsxwriter
 import xlwt
 
 from analysis import InputError, read_table
-from analysis.inputs import compressed, grids, layout
 from analysis.inputs.pairing import pair
-from analysis.inputs.tables import read_tables
+from analysis.inputs.tables import compressed, formats, layout, read_tables
 
 MINUTE = timedelta(minutes=1)
 CLEAN = """\
@@ -490,7 +489,7 @@ def test_header_is_found(save, content, names, rows):
 @pytest.mark.parametrize(
     ("module", "limit", "pack"),
     [
-        (grids, "MAX_BYTES", bytes),
+        (formats, "MAX_BYTES", bytes),
         (layout, "MAX_COLUMNS", bytes),
         (layout, "MAX_CELLS", bytes),
         (compressed, "MAX_UNPACKED", gzip.compress),

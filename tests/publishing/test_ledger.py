@@ -1,6 +1,7 @@
 import pytest
 
-from analysis.inputs.sources import SourceUnavailable
+from analysis.experiments.claims import STATUSES, figure
+from analysis.inputs.datasets.sources import SourceUnavailable
 from analysis.publishing import chapters, ledger
 
 
@@ -16,7 +17,7 @@ def test_the_ledger_is_whole_and_explains_every_difference():
     claims = ledger.stored()
     assert set(claims.topic) == set(ledger.topics())
     assert set(claims.paper) == {"severity", "ensemble", "early-warning"}
-    assert set(claims.status) <= set(ledger.STATUSES)
+    assert set(claims.status) <= set(STATUSES)
     assert set(claims.chapter) <= {chapter.name for chapter in chapters.catalogue()}
     assert not claims.duplicated(["chapter", "item"]).any()
     assert (claims.reason[claims.status != "reproduced"] != "").all()
@@ -25,5 +26,5 @@ def test_the_ledger_is_whole_and_explains_every_difference():
 
 
 def test_the_status_follows_from_the_tolerance():
-    near, far = (ledger.figure("p", "c", "i", 0.5, ours, 0.01) for ours in (0.51, 0.52))
+    near, far = (figure("p", "c", "i", 0.5, ours, 0.01) for ours in (0.51, 0.52))
     assert (near.status, far.status, far.reason) == ("reproduced", "differs", "unexplained")

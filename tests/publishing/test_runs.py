@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from analysis import InputError
-from analysis.inputs.sources import SOURCES, Source
+from analysis.inputs.datasets import SOURCES
+from analysis.inputs.datasets.sources import Source
 from analysis.publishing import chapters, pages, prose, records, runs, standalone
 
 pytestmark = pytest.mark.chapter

@@ -4,7 +4,7 @@ from scipy import stats
 from scipy.spatial.distance import jensenshannon
 
 from analysis.errors import InputError
-from analysis.scoring import distances, ordered, score
+from analysis.scoring import distances, presorted, score
 
 KINDS = {
     "normal": lambda rng, n: rng.normal(size=n),
@@ -44,7 +44,7 @@ def test_pooled_quantiles_match_numpy():
     for _ in range(300):
         a, b = (np.sort(rng.normal(size=rng.integers(0, 9) + k).round(1)) for k in (0, 1))
         share = rng.choice([0, 0.25, 0.75, 1])
-        assert ordered.pooled_quantile(a, b, share) == np.quantile(np.append(a, b), share)
+        assert presorted.pooled_quantile(a, b, share) == np.quantile(np.append(a, b), share)
 
 
 def test_kl_matches_scipy():

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from analysis import InputError, severity
-from analysis.inputs.pairing import pair
 from analysis.scoring.score import paper_score
 
 
@@ -207,7 +206,7 @@ def test_a_slow_series_is_not_drift_and_does_not_blind_other_columns(rng):
     series = pd.DataFrame(rng.normal(size=(1300, 100))).ewm(alpha=0.1).mean()[100:].add_prefix("x")
     series = series.assign(t=series.index, jump=rng.normal(size=1200) + (series.index >= 700))
     a, b = series[:600], series[600:]
-    assert flagged(severity(a, b)) > 0.5
+    assert flagged(severity(a, b, independent=True)) > 0.5
     levels = severity(a, b, time="t").table["level"]
     assert levels.pop("jump") == "significant"
     assert at_most_five_percent((levels != "none").mean(), 100)
@@ -249,9 +248,9 @@ def test_many_subgroups_do_not_multiply_false_alarms(rng):
     assert at_most_five_percent(np.mean(alarms), 60)
 
 
-def test_a_ready_pair_weights_and_thresholds(rng):
+def test_weights_and_thresholds(rng):
     a, b = rng.normal(size=(2, 2000, 1))
-    table = severity(pair(a, b + 1), weights=(1, 0, 0), thresholds=(0.2, 0.9)).table
+    table = severity(a, b + 1, weights=(1, 0, 0), thresholds=(0.2, 0.9)).table
     assert table["score"].item() == pytest.approx(stats.ks_2samp(a, b + 1).statistic.item())
     assert (table["paper_level"].item(), table["level"].item()) == ("low", "low")
 

@@ -6,8 +6,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+from analysis.forests.oracle import Oracle
 from analysis.simulation.attacks import ATTACKS, boundary, zoo
-from analysis.simulation.oracle import Oracle
 
 
 @pytest.fixture(scope="module")

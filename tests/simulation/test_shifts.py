@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from analysis.forests.oracle import Oracle
 from analysis.simulation import shifts
-from analysis.simulation.oracle import Oracle
 from analysis.simulation.scenarios import RELEASED, SCENARIOS, SHIFT_TYPES
 
 EVERY = {**SCENARIOS, **{f"released {name}": scenario for name, scenario in RELEASED.items()}}

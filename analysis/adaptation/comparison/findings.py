@@ -1,0 +1,73 @@
+"""What `compare` finds. It holds summaries only, so all of it may be printed or forwarded."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from analysis.adaptation.harm import Harm
+
+
+@dataclass(frozen=True)
+class ColumnFinding:
+    """One column. `p_value` allows for the number of columns; `effect` is the change's size."""
+
+    column: str
+    level: str
+    drift: bool
+    p_value: float
+    change: str
+    description: str
+    suspect: str
+    kind: str
+    score: float
+    effect: float
+    effect_low: float
+    effect_high: float
+    missing_reference: float
+    missing_current: float
+    unseen_share: float
+
+
+@dataclass(frozen=True)
+class GroupFinding:
+    """One value of the `by` column, and the columns that changed within it."""
+
+    group: str
+    rows_reference: int
+    rows_current: int
+    level: str
+    columns: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Findings:
+    """A verdict on two tables, the evidence for it, and what to do next."""
+
+    verdict: str
+    level: str
+    drift: bool
+    p_value: float
+    alpha: float
+    names: list[str]
+    rows: list[int]
+    columns: list[ColumnFinding]
+    set_aside: dict[str, str]
+    undecided: list[str]
+    broken: dict[str, str]
+    notes: list[str]
+    by: str | None = None
+    groups: list[GroupFinding] = field(default_factory=list)
+    harm: Harm | None = None
+    action: str = "none"
+    advice: list[str] = field(default_factory=list)
+    blind_spots: list[str] = field(default_factory=list)
+    plots: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def changed(self) -> list[ColumnFinding]:
+        """The columns that drifted, most severe first."""
+        return [column for column in self.columns if column.drift]
+
+    @property
+    def steady(self) -> list[str]:
+        """The names of the columns that were tested and showed no change."""
+        return [c.column for c in self.columns if not c.drift and c.column not in self.undecided]

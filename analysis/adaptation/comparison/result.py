@@ -1,0 +1,55 @@
+"""What `compare` returns: its findings, and the forms that they can be had in."""
+
+import json
+from dataclasses import asdict, dataclass, fields
+from os import PathLike
+from typing import Self
+
+import pandas as pd
+
+from analysis.adaptation.comparison.findings import ColumnFinding, Findings, GroupFinding
+from analysis.adaptation.comparison.wording import as_text
+from analysis.adaptation.harm import Harm, Measure
+from analysis.errors import InputError
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Findings):
+    """A verdict on two tables. Its attributes are the fields of `driftbook compare --json`."""
+
+    def __repr__(self) -> str:
+        return as_text(self, width=74)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each column compared, most severe first."""
+        names = [field.name for field in fields(ColumnFinding)]
+        return pd.DataFrame(map(asdict, self.columns), columns=names).set_index("column")
+
+    def to_json(self) -> str:
+        """Strict JSON in ASCII, so that no character in a name can act on a terminal."""
+        return json.dumps(asdict(self), indent=2, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Open `text` that `to_json` or the command wrote, in this release or an earlier one."""
+        try:
+            saved = json.loads(text)
+            if harm := saved["harm"]:
+                harm["measures"] = [Measure(**measure) for measure in harm["measures"]]
+                saved["harm"] = Harm(**harm)
+            saved["columns"] = [ColumnFinding(**column) for column in saved["columns"]]
+            saved["groups"] = [GroupFinding(**group) for group in saved["groups"]]
+            return cls(**saved)
+        except (ValueError, KeyError, TypeError):
+            raise InputError("This is not the JSON of a comparison.") from None
+
+    def to_html(self, path: str | PathLike[str]) -> None:
+        """Write the report to `path`, as one page that needs no network."""
+        from analysis.publishing import report
+
+        report.write(self, path)
+
+    def _repr_html_(self) -> str:
+        from analysis.publishing import report
+
+        return report.inline(self)

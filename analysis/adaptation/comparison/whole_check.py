@@ -1,0 +1,160 @@
+"""The whole check on two tables: is it real, how large, where, does it hurt, and what to do."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from analysis.adaptation.comparison.advice import ABSENT, advised
+from analysis.adaptation.comparison.column_findings import column_findings, doubtful
+from analysis.adaptation.comparison.findings import GroupFinding
+from analysis.adaptation.comparison.profiles import plots
+from analysis.adaptation.comparison.result import Comparison
+from analysis.adaptation.harm import Harm, assess
+from analysis.detection.detect import detect_in_pair
+from analysis.errors import option, require_alpha
+from analysis.inputs.pairing import Aside, Column, Pair, Roles, codes, pair
+from analysis.inputs.pairing.dependence import units
+from analysis.inputs.pairing.privacy import shown_names
+from analysis.scoring.score import LEVELS, level_of, worst
+from analysis.scoring.severity import grade_pair
+from analysis.scoring.severity_result import Severity
+
+PLAIN_DRIFT = 0.002  # a p-value at the floor of the test, which a change of any size can give
+
+
+def compare(
+    reference: Any,
+    current: Any,
+    *,
+    target: Hashable | None = None,
+    score: Hashable | None = None,
+    by: Hashable | None = None,
+    time: Hashable | None = None,
+    group: Hashable | None = None,
+    period: Hashable | None = None,
+    ignore: Iterable[Hashable] = (),
+    categorical: Iterable[Hashable] = (),
+    independent: bool = False,
+    alpha: float = 0.05,
+    names: Sequence[str] = ("the reference", "the current data"),
+    rng: int = 0,
+) -> Comparison:
+    """What `driftbook compare` does, for frames or arrays.
+
+    Args:
+        reference: The older table.
+        current: The newer table.
+        target: The outcome. The current table may lack it.
+        score: A model's prediction of the outcome.
+        by: A column of segments to look within.
+        time: The column that says when each row was made. An obvious one is used unasked.
+        group: The column that says whom each row is about. An obvious one is used unasked.
+        period: A column that only dates the rows for the timeline.
+        ignore: Columns to leave out.
+        categorical: Columns to compare as categories, whatever they look like.
+        independent: Assume no time or group column, unless it is named.
+        alpha: The chance of a false alarm.
+        names: What the text calls the two tables.
+        rng: A seed for the shuffles.
+
+    The result prints as the command's report, and its attributes are the fields of the JSON.
+    It has `to_frame()`, `to_json()` and `to_html(path)`.
+
+    >>> import numpy as np
+    >>> before, after = np.random.default_rng(0).normal(size=(2, 500, 2))
+    >>> compare(before, after + [0, 1]).verdict
+    'Significant drift: 1 of 2 columns changed (1).'
+    """
+    require_alpha(alpha)
+    named = vars(Roles(target, score, by, time, group, period))
+    data = pair(
+        reference, current, ignore=ignore, categorical=categorical, independent=independent, **named
+    )
+    roles = data.roles
+    # The table and its segments share the chance of a false alarm.
+    shares = 1 if roles.by is None else 2
+    sizes = grade_pair(data, None if roles.by is None else [roles.by], rng)
+    test = detect_in_pair(data, alpha=alpha / shares, rng=rng)
+    columns = column_findings(data, sizes, test)
+    doubts = doubtful(data, sizes, {column.column for column in columns if column.drift})
+    notes = test.notes + [
+        f"Different, perhaps by chance: {n}, {c.words}." for n, c in doubts.items()
+    ]
+    groups, group_p = _groups(data, roles.by, sizes, alpha / shares)
+    levels = ["none", *(c.level for c in columns), *(g.level for g in groups)]
+    if test.drift and not any(column.drift for column in columns):
+        # No column carries the change. It is negligible only if slight in each and in its evidence.
+        slight = level_of(sizes.table["effect_high"].max()) == "none" and test.p_value > PLAIN_DRIFT
+        levels.append("none" if slight else "low")
+    result = Comparison(
+        verdict="",
+        level=worst(levels),
+        drift=bool(test.drift or group_p <= alpha / shares),
+        p_value=float(min(1, shares * min(test.p_value, group_p))),
+        alpha=alpha,
+        names=list(names),
+        rows=list(data.sizes),
+        columns=columns,
+        set_aside={str(name): reason for name, reason in test.set_aside.items()},
+        undecided=list(dict.fromkeys([*doubts, *map(str, test.undecided)])),
+        broken=dict.fromkeys(_lost(data), ABSENT)
+        | {n: c.suspect for n, c in doubts.items() if c.suspect},
+        notes=notes,
+        by=None if roles.by is None else str(roles.by),
+        groups=groups,
+        harm=_harm(data, roles, alpha),
+        plots=plots(data, columns, list(doubts)),
+    )
+    labelled = any(column.name == roles.target for column in data.columns)
+    labelled |= result.harm is not None and result.harm.basis == "measured"
+    return advised(
+        result, labelled=labelled, dependent=roles.time is not None or roles.group is not None
+    )
+
+
+def _lost(data: Pair) -> list[str]:
+    """The columns that the current table lacks. A column of row numbers is no loss."""
+    absent = [name for name, why in data.set_aside.items() if why is Aside.LOST]
+    return [str(name) for name in absent if not _row_numbers(name, data.tables[0][name])]
+
+
+def _row_numbers(name: Hashable, values: pd.Series) -> bool:
+    """An index that pandas or R saved with the table, under no name."""
+    nameless = name in ("(column 1)", "Unnamed: 0")
+    return nameless and values.is_unique and values.astype("str").str.isdigit().all()
+
+
+def _groups(
+    data: Pair, by: Hashable, sizes: Severity, alpha: float
+) -> tuple[list[GroupFinding], float]:
+    """The segments, worst first, and the smallest of their jointly adjusted p-values."""
+    if sizes.groups is None:
+        return [], 1.0
+    segments = Column(by, *codes(*(table[by] for table in data.tables)))
+    names = shown_names(segments, data.group, asked=True)
+    shown = dict(zip(segments.categories or (), names, strict=True))
+    found = []
+    for name, rows in sizes.groups.groupby("group", sort=False):
+        moved = rows[(rows["p_value"] <= alpha) & (rows["level"] != "none")]
+        found.append(
+            GroupFinding(
+                group=shown.get(name, name),
+                rows_reference=int(rows["rows_reference"].iloc[0]),
+                rows_current=int(rows["rows_current"].iloc[0]),
+                level=worst(moved["level"]),
+                columns=[str(c) for c, _ in moved.sort_values("effect", ascending=False).index],
+            )
+        )
+    found.sort(key=lambda g: (LEVELS.index(g.level), len(g.columns), g.rows_current), reverse=True)
+    return found, float(sizes.groups["p_value"].min())
+
+
+def _harm(data: Pair, roles: Roles, alpha: float) -> Harm | None:
+    if roles.target is not None and roles.score is not None:
+        return assess(data, roles.target, roles.score, units(data), alpha)
+    if roles.score is not None:
+        return Harm("unknown", f"Scores cannot be judged without outcomes ({option('target')}).")
+    if roles.target is not None:
+        return Harm("unknown", f"A model cannot be judged without predictions ({option('score')}).")
+    return None

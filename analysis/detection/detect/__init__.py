@@ -1,0 +1,9 @@
+"""One permutation test of a whole table. Start at `table_test.py`.
+
+`bundles` says which rows are shuffled together. `marginal`, `joint` and `model` make features
+that are blind to a row's side, `surprise` scores them, and `evidence` weighs the scores.
+"""
+
+from analysis.detection.detect.table_test import detect, detect_in_pair
+
+__all__ = ["detect", "detect_in_pair"]

@@ -1,0 +1,1 @@
+"""The severity paper. `case_studies` repeats its comparisons; `claims` checks those `printed`."""

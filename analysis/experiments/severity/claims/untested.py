@@ -1,0 +1,60 @@
+"""What the severity paper says of harm, its policy and its streaming variant, but never runs."""
+
+from analysis.experiments import store
+from analysis.experiments.claims import Claim, finding
+from analysis.experiments.methods.harm_study import by_level
+from analysis.experiments.methods.policy_study import compared
+from analysis.experiments.severity.printed import PAPER
+
+# The share of cases losing 3 points or more that each statement allows. With 1,000 rows a side,
+# sampling alone gives such a loss in up to a tenth of cases; "typically" is read as "in most".
+HARM = {
+    "none": ("scores below 0.05 bring no measurable loss of accuracy", 0, 0.1),
+    "low": ("scores from 0.05 to 0.1 typically cost under 2 to 3 points", 0, 0.5),
+    "significant": ("scores of 0.1 or more go with sharp declines", 0.5, 1),
+}
+
+
+def claims() -> list[Claim]:
+    return [*_harm(), *_policy(), _streaming()]
+
+
+def _harm() -> list[Claim]:
+    results = store.load("harm_streams.csv")
+    found = []
+    for level, (statement, least, most) in HARM.items():
+        mean, worst = (by_level(results, score).loc[level] for score in ("score", "worst_score"))
+        evidence = (
+            f"{mean.over_3:.0%} of {mean.cases:.0f} cases on four streams lost 3 points or more "
+            f"(median {mean['median']:.1f}, worst {mean.worst:.0f}); {worst.over_3:.0%} of "
+            f"{worst.cases:.0f} when graded by the worst column instead of the mean"
+        )
+        holds = least <= mean.over_3 <= most
+        found.append(finding(PAPER, "harm", "Section 2", statement, holds, evidence))
+    return found
+
+
+def _policy() -> list[Claim]:
+    results = compared(store.load("policies.csv"))
+    tiers, mapped = (results[results.policy == name] for name in ("paper", "paper-quantile"))
+    cases = [
+        ("Abstract", "the three tiers save computation and preserve accuracy", tiers),
+        ("Abstract", "they do so on the paper's own gas data", tiers[tiers.stream == "gas"]),
+        ("Section 3.7", "a quantile map can stand in for learning under moderate drift", mapped),
+    ]
+    found = []
+    for item, statement, rows in cases:
+        gap, share = rows.gap.mean(), rows.share.mean()
+        evidence = f"{gap:+.1f} points against always retraining, at {share:.0%} of its cost"
+        holds = gap > -1 and share < 0.9
+        found.append(finding(PAPER, "retraining", item, statement, holds, evidence))
+    return found
+
+
+def _streaming() -> Claim:
+    error = store.load("monitor_errors.csv").error.max()
+    held = store.load("monitor_memory.csv").groupby("exact").mb.max()
+    statement = "the score can be computed from rolling summaries in less memory"
+    evidence = f"largest error {error:.4f}; {held[False]:.1f} MB against {held[True]:.1f} MB"
+    holds = error < 0.01 and held[False] < held[True]
+    return finding(PAPER, "watching", "Section 3.7", statement, holds, evidence)

@@ -1,0 +1,28 @@
+"""The figures that the severity paper prints, shared by its three topics."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+
+from analysis.experiments import store
+from analysis.experiments.claims import Claim, figure
+
+PAPER = "severity"
+
+
+def printed(chapter: str) -> pd.DataFrame:
+    """By item: the `value`, and its `rounding`, half a unit of the last printed digit."""
+    rows = store.published("severity.csv").query("chapter == @chapter").set_index("item")
+    return rows.assign(rounding=0.5 * 10.0 ** -rows["decimals"])
+
+
+def set_against(
+    chapter: str, ours: Mapping[str, float], excuse: Callable[[str], tuple[str, str | None]]
+) -> list[Claim]:
+    """A claim for every printed figure. `excuse` gives an item's reason and any fixed status."""
+    return [
+        figure(
+            PAPER, chapter, str(item), row.value, ours[str(item)], row.rounding, *excuse(str(item))
+        )
+        for item, row in printed(chapter).iterrows()
+    ]

@@ -1,0 +1,9 @@
+"""The book's public data. Start at `sources.py`, the register of `data/sources.toml`.
+
+`loading` reads and verifies a source, and calls `downloads` for one that is not on this machine.
+"""
+
+from analysis.inputs.datasets.loading import load, load_labelled, read
+from analysis.inputs.datasets.sources import SOURCES
+
+__all__ = ["SOURCES", "load", "load_labelled", "read"]

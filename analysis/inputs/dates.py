@@ -1,0 +1,68 @@
+"""Dates as people spell them, in a file or in a frame."""
+
+from datetime import datetime
+
+import polars as pl
+
+DAYS = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d %B %Y",
+    "%d-%B-%y",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+]
+MONTHS = ["%Y-%m", "%Y/%m", "%m/%Y", "%m.%Y", "%B %Y", "%B-%Y", "%B-%y"]
+TIMES = ["", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S%.f%#z", " %H:%M%#z"]
+ORDERS = {
+    "day-first": ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%y", "%d-%m-%Y", "%d.%m.%y", "%d.%m.%Y"],
+    "month-first": ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%y", "%m-%d-%Y"],
+}
+FURTHEST_AHEAD = 30  # years
+
+
+def read_dates(text: pl.Series, *, births: bool = False) -> dict[str, pl.Series]:
+    """Cells read as dates with the day first and with the month first; zones become UTC."""
+    text = text.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(Z|UTC)$", "+00:00")
+    text = text.str.replace(r"(?i)\bsept\b", "Sep")
+    common = _first_fit(text, [day + time for time in TIMES for day in DAYS] + MONTHS)
+    rest = text.set(common.is_not_null(), None)
+    short_year = ~text.str.contains(r"^[^:]*\d{4}").fill_null(True)
+    readings = {}
+    for order, days in ORDERS.items():
+        dates = common.fill_null(_first_fit(rest, [day + time for time in TIMES for day in days]))
+        readings[order] = _in_their_century(dates, short_year, births)
+    return readings
+
+
+def _in_their_century(dates: pl.Series, short_year: pl.Series, births: bool) -> pl.Series:
+    """The year 55 is 1955 among births, or in any column that plainly reaches so far back."""
+    today = datetime.now()
+    ahead, years = short_year & (dates > today).fill_null(False), dates.dt.year().drop_nulls()
+    distant = (years < 2000) | (years > today.year + FURTHEST_AHEAD)
+    if not (ahead.any() and (births or 10 * distant.sum() > len(years))):
+        return dates
+    return dates.dt.offset_by("-100y").zip_with(ahead, dates)
+
+
+def _first_fit(text: pl.Series, formats: list[str]) -> pl.Series:
+    """Parse each layout of digits and letters once, with the first format that fits it."""
+    dates = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
+    for form in formats:
+        rest = (dates.is_null() & text.is_not_null()).arg_true()
+        if rest.is_empty():
+            break
+        trial = rest.gather_every(len(rest) // 200 + 1)
+        if _parse(text.gather(trial), form).is_not_null().any():
+            dates = dates.scatter(rest, _parse(text.gather(rest), form))
+    return dates
+
+
+def _parse(text: pl.Series, form: str) -> pl.Series:
+    if "%d" not in form:
+        text, form = "1|" + text, "%d|" + form
+    dates = text.str.to_datetime(form, strict=False, time_unit="us").dt.replace_time_zone(None)
+    # %Y would take the 31 of 31-01-24 for a year.
+    return dates.set((dates.dt.year() < 1000).fill_null(False), None)

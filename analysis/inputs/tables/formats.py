@@ -1,0 +1,177 @@
+"""A file of any supported format, or a folder of such files, as a grid of cells."""
+
+import json
+import re
+import shutil
+import sys
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+
+import polars as pl
+
+from analysis.errors import InputError, option
+from analysis.inputs.tables.cells import as_seconds_text
+from analysis.inputs.tables.compressed import unpacked
+from analysis.inputs.tables.delimited import read_delimited
+from analysis.inputs.tables.folders import joined, parts_in
+from analysis.inputs.tables.layout import Grid, NoRows, check_size, column_names, data_only
+from analysis.inputs.tables.workbooks import read_workbook
+
+STANDARD_INPUT = "-"
+MAX_BYTES = 5_000_000_000
+MAX_WORKBOOK_BYTES = 200_000_000
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+OTHER_FORMATS = {".xlsb", ".xml", ".html", ".pdf", ".pkl", ".npy", ".feather", ".docx"}
+FORMATS = "CSV, TSV, JSON Lines, Parquet, .xlsx, .xlsm, .xls or .ods"
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a user may have to say before a file can be opened."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+def read_grid(path: Path, source: str, scratch: Path, how: Opening) -> Grid:
+    """`source` names the file in messages; `scratch` is a folder that outlives the grid."""
+    try:
+        if str(path) != STANDARD_INPUT and path.is_dir():
+            return _read_folder(path, source, scratch, how)
+        return data_only(_read(path, source, Path(mkdtemp(dir=scratch)), how))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except UnicodeError:
+        advice = f"Name its encoding with {option('encoding')}, or save it as CSV UTF-8."
+        raise InputError(f"{source} is not {how.encoding or 'UTF-8'} text. {advice}") from None
+
+
+def _read_folder(folder: Path, source: str, scratch: Path, how: Opening) -> Grid:
+    parts, grids = parts_in(folder, source), {}
+    _require_within(source, sum(part.stat().st_size for part in parts), MAX_BYTES)
+    rows = 0
+    for part in parts:
+        name = part.relative_to(folder)
+        with suppress(NoRows):  # writers leave empty parts behind
+            grids[name] = read_grid(part, f"{source}/{name.as_posix()}", scratch, how)
+            rows += grids[name].cells.height
+            check_size(source, rows, grids[name].cells.width)
+    if not grids:
+        raise NoRows(f"{source} holds no rows.")
+    return joined(grids, source)
+
+
+def _read(path: Path, source: str, scratch: Path, how: Opening) -> Grid:
+    suffix = path.suffix.lower()
+    if suffix in OTHER_FORMATS:
+        raise InputError(f"{source} is not in a supported format: {FORMATS}.")
+    if str(path) == STANDARD_INPUT or not path.is_file():  # a pipe can be read only once
+        pipe = nullcontext(sys.stdin.buffer) if str(path) == STANDARD_INPUT else path.open("rb")
+        with pipe as stream, (path := scratch / f"piped{suffix}").open("wb") as copy:
+            while copy.tell() <= MAX_BYTES and (block := stream.read(1 << 22)):
+                copy.write(block)
+    size = path.stat().st_size
+    _require_within(source, size, MAX_WORKBOOK_BYTES if suffix in WORKBOOKS else MAX_BYTES)
+    if not size:
+        raise NoRows(f"{source} is empty.")
+    if suffix in WORKBOOKS:
+        return read_workbook(path, source, how.sheet)
+    is_json = bool({".json", ".jsonl", ".ndjson"} & {end.lower() for end in path.suffixes[-2:]})
+    path = unpacked(path, source, scratch)
+    if _start(path).startswith(b"PAR1") or suffix in {".parquet", ".pq"}:
+        return _read_parquet(path, source)
+    if how.encoding is not None:
+        path = _decoded(path, how.encoding, scratch / "decoded")
+    if is_json or re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"]*"\s*:', _start(path)):
+        if re.search(rb"^\xef\xbb\xbf|\r[^\n]", _start(path)):  # Polars takes neither
+            path = _decoded(path, "utf-8-sig", scratch / "plain")
+        return _read_json_lines(path, source)
+    return read_delimited(path, source, scratch)
+
+
+def _require_within(source: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"{source} is {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB. "
+            "Save it as Parquet, or take a random sample of its rows."
+        )
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def _decoded(path: Path, encoding: str, copy: Path) -> Path:
+    try:
+        text = path.open(encoding=encoding)
+    except LookupError:
+        raise InputError(f"No encoding is named {encoding!r}. Try cp1252 or utf-16.") from None
+    with text, copy.open("w", encoding="utf-8", newline="") as out:
+        shutil.copyfileobj(text, out)
+    return copy
+
+
+def _read_json_lines(path: Path, source: str) -> Grid:
+    try:
+        found = pl.scan_ndjson(path.open("rb"), infer_schema_length=None).collect_schema()
+        # All else is read as text, and typed like the cells of a CSV file.
+        kept = {n: t if t.is_float() or t.is_nested() else pl.String() for n, t in found.items()}
+        return _typed_grid(pl.scan_ndjson(path.open("rb"), schema=kept), source, "record")
+    except pl.exceptions.PolarsError as error:
+        with path.open(encoding="utf-8") as lines:
+            for number, line in enumerate(lines, 1):
+                if line.strip() and not _is_record(line):
+                    raise InputError(
+                        f"{source}, line {number} is not one whole JSON record. JSON Lines has a "
+                        "{...} on each line, and null for a missing value."
+                    ) from None
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{source} has a field whose type changes: {cause}") from None
+
+
+def _is_record(line: str) -> bool:
+    try:  # int() refuses NaN and Infinity, which Python writes and JSON lacks
+        return isinstance(json.loads(line, parse_constant=int), dict)
+    except ValueError:
+        return False
+
+
+def _read_parquet(path: Path, source: str) -> Grid:
+    try:
+        return _typed_grid(pl.scan_parquet(path, glob=False), source, "row")
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{source} is not a readable Parquet file: {cause}") from None
+
+
+def _typed_grid(scan: pl.LazyFrame, source: str, row_word: str) -> Grid:
+    check_size(source, scan.select(pl.len()).collect().item(), scan.collect_schema().len())
+    cells = scan.collect()
+    cells.columns = column_names(source, cells.columns)
+    odd = [c.name for c in cells if c.dtype.is_nested() or c.dtype == pl.Binary]
+    notes = [f"{source}: {name!r} holds lists, records or bytes and was left out." for name in odd]
+    if len(odd) == cells.width:
+        raise InputError(f"{source} has no columns of numbers, text or dates.")
+    stored_index = [name for name in cells.columns if re.fullmatch(r"__index_level_\d+__", name)]
+    cells = pl.DataFrame([_plain(column) for column in cells.drop(odd + stored_index)])
+    rows = pl.int_range(cells.height, dtype=pl.UInt32, eager=True)
+    return Grid(source, cells, rows, lambda row: f"{row_word} {row + 1}", notes=notes)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    """Numbers, dates or text: the same three kinds as the other formats give."""
+    kind = column.dtype
+    if isinstance(kind, pl.Decimal):  # a database's identifiers have no decimals, and many digits
+        column = column.cast(pl.Float64 if kind.scale else pl.String)
+    if kind == pl.Duration:
+        return as_seconds_text(column)
+    if isinstance(kind, pl.Datetime) and kind.time_zone:
+        column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if kind in (pl.Date, pl.Datetime):
+        return column.cast(pl.Datetime("us"))
+    if column.dtype.is_numeric():
+        return column
+    return column.cast(pl.String).str.strip_chars().replace("", None)
