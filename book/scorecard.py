@@ -10,6 +10,7 @@ from html import escape
 import pandas as pd
 from IPython.display import HTML, display
 
+from analysis.experiments.claims import STATUSES
 from analysis.publishing import chapters, ledger
 from analysis.publishing.display import table, table_html
 
