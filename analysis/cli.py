@@ -74,8 +74,9 @@ def parser() -> argparse.ArgumentParser:
     add("--html", metavar="FILE", help="also write a self-contained report")
     add(
         "--fail-on",
-        choices=["any", "low", "significant"],
-        help="exit with status 1 at this drift or worse",
+        choices=["any", "low", "significant", "unusual"],
+        help="exit with status 1 at this drift or worse, or if a column is unusual for its past; "
+        "and always if the data is broken",
     )
 
     add = command("run", "rerun a chapter to a standalone page, and keep the notebook").add_argument

@@ -57,3 +57,17 @@ def some(names: list[str], most: int = MOST_SHOWN, total: int = 0) -> str:
     """The first few names, and a count of the rest."""
     more = max(total, len(names)) - most
     return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def figures(before: float, after: float) -> tuple[str, str]:
+    """Two numbers to three figures, or as many more as it takes to show how they differ."""
+    for digits in range(3, 16):
+        a, b = (float(f"{value:.{digits}g}") for value in (before, after))
+        if abs((b - a) - (after - before)) <= abs(after - before) / 10:
+            break
+    return f"{a:z,.15g}", f"{b:z,.15g}"
+
+
+def shares(before: float, after: float) -> str:
+    digits = 0 if abs(after - before) >= 0.03 else 1 if abs(after - before) >= 0.003 else 2
+    return f"{before:.{digits}%} → {after:.{digits}%}"

@@ -15,7 +15,11 @@ CHANGES = {"missing": "missingness", "pairs": "relation", "rarity": "categories"
 # Surprises, as minus the log of a p-value: a plain cause, a general change, and their ratio.
 PLAIN, GENERAL, LEAST_SHARE = 7, 9, 0.3
 HEAPING = {"ties", "whole", "decimals", "ends"}
-DIRECTIONS = {"location": ("lower", "higher"), "spread": ("narrower", "wider")}
+DIRECTIONS = {
+    "location": ("lower", "higher"),
+    "spread": ("narrower", "wider"),
+    "trend": ("falling", "rising"),
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -25,7 +29,7 @@ class Detection(Printed):
     - `p_value` is for the whole table, and `drift` says whether it is at most `alpha`.
     - `columns` has a row for each column. Its `p_value` allows for all the columns tested, and
       `drift` is judged on it. For those that drifted, `change` is location, spread, shape,
-      categories, missingness or relation, and `detail` says more. `unseen` lists categories
+      trend, categories, missingness or relation, and `detail` says more. `unseen` lists categories
       that the reference lacks, and `infinite` counts infinities on both sides.
     - `set_aside` gives the reason for each column that was not tested.
     - `undecided` names the columns whose rows were too few, or too dependent, to show anything.
@@ -106,7 +110,7 @@ def _change(signs: dict[str, tuple[float, float]]) -> str:
     """The plainest description that the evidence supports."""
     strength = {name: value for name, (value, _) in signs.items()}
     best = max(strength, key=strength.__getitem__)
-    if best in ("missing", "categories", "rarity"):
+    if best in ("missing", "categories", "rarity", "trend"):
         return CHANGES.get(best, best)
     # Cuts and cells also move with location and spread, and a column's pairs with all of them.
     general = max(strength.get(name, 0) for name in ("cuts", "cells"))

@@ -11,6 +11,7 @@ STUDIES = {
     "case_studies": "severity.case_studies",
     "severity_levels": "methods.severity_levels",
     "false_alarms": "methods.false_alarms",
+    "backtest": "methods.backtest",
     "power": "methods.power",
     "early_warning": "early_warning.study",
     "real_corrections": "early_warning.real_corrections",

@@ -109,6 +109,12 @@ def names_period(header: Hashable) -> bool:
     return not measured and (words[-1] in _CALENDAR or " ".join(words) in _CLOCKS)
 
 
+def names_calendar_part(header: Hashable) -> bool:
+    """As year, order_month and day_of_week do, but not a "working day" or a "birth year"."""
+    words = [word for word in words_in(header) if word not in _RECORDS | {"of", "the"}]
+    return bool(words) and set(words) <= _CALENDAR | {"weekday", "dow"}
+
+
 def names_birth(header: Hashable) -> bool:
     return bool(_PERSONAL_DATE.search(str(header)))
 

@@ -41,11 +41,17 @@ def compare(
     if html:
         say(f"\nWrote {printable(html)}", sys.stderr if json else None)
     reached = {
-        "any": result.drift,
+        "unusual": bool(result.unusual),
+        "any": result.drift or bool(result.unusual),
         "low": result.level != "none",
         "significant": result.level == "significant",
     }
-    return fail_on is not None and (reached[fail_on] or bool(result.broken))
+    if fail_on is None:
+        return False
+    if not (result.past if fail_on == "unusual" else result.tested or result.past):
+        complain(f"--fail-on {fail_on} does not pass, since nothing could be tested for it.")
+        return True
+    return reached[fail_on] or bool(result.broken)
 
 
 def run(

@@ -5,7 +5,15 @@ from datetime import date
 from os import PathLike
 
 from analysis.adaptation.comparison.findings import Findings
-from analysis.adaptation.comparison.wording import basis, by_reason, listed, severity_word
+from analysis.adaptation.comparison.wording import (
+    DIFFERENT,
+    anomaly_lines,
+    basis,
+    by_reason,
+    difference_lines,
+    listed,
+    severity_word,
+)
 from analysis.adaptation.harm.quality import CALIBRATION, RANKING
 from analysis.errors import option
 from analysis.files import atomic
@@ -56,8 +64,19 @@ def _whole(result: Findings) -> str:
 def verdict(result: Findings) -> str:
     tone = "unsure" if result.undecided and not result.drift else result.level
     worse = result.harm is not None and any(measure.worse for measure in result.harm.measures)
+    tone = "low" if result.unusual and tone != "significant" else tone
     tone = "significant" if result.broken or worse else tone
     return markup.banner(tone, result.verdict, result.advice[0], basis(result))
+
+
+def broken(result: Findings) -> str:
+    return points(anomaly_lines(result)["Broken"])
+
+
+def unusual(result: Findings) -> str:
+    lines = anomaly_lines(result)["Unusual"]
+    meaning = "These moved more than their own trend, seasons and wandering allow."
+    return paragraph(meaning) + points(lines) if lines else ""
 
 
 def changes(result: Findings) -> str:
@@ -73,7 +92,9 @@ def changes(result: Findings) -> str:
         else:
             chart, caption = charts.bars(shape["labels"], shape["shares"]), "Share of rows."
         figures.append(card(name, chart, caption))
-    if figures and not (result.drift or result.undecided):
+    if result.differences:
+        steady = paragraph(DIFFERENT + ":") + points(difference_lines(result)) + steady
+    if figures and not (result.drift or result.undecided or result.anomalies):
         steady += paragraph("These differ most, but by no more than chance would give.")
     return points(lines) + steady + (markup.cards(figures, LEGEND) if figures else "")
 
@@ -131,11 +152,24 @@ def advice(result: Findings) -> str:
 
 def every_column(result: Findings) -> str:
     rows: list[list[str | tuple[str, float]]] = []
-    for c in result.columns:
-        still = "cannot tell" if c.column in result.undecided else "no"
-        moved = (severity_word(c.level), LEVELS.index(c.level)) if c.drift else (still, -1)
-        rows.append([c.column, moved, (f"{c.effect:.3f}", c.effect), c.description])
-    grid = markup.table(["Column", "Moved", "Size", "What changed"], rows)
+    found, odd = {c.column: c for c in result.columns}, {a.column: a for a in result.anomalies}
+    for name in dict.fromkeys([*odd, *found, *result.undecided]):
+        c, still = found.get(name), "cannot tell" if name in result.undecided else "no"
+        moved = (severity_word(c.level), LEVELS.index(c.level)) if c and c.drift else (still, -1)
+        state = "broken" if name in result.broken else "unusual" if name in odd else ""
+        words = odd[name].description if name in odd else result.differences.get(name, "")
+        size = (f"{c.effect:.3f}", c.effect) if c else ("", -1)
+        compared = c or name in result.undecided
+        rows.append(
+            [
+                name,
+                state,
+                moved if compared else ("", -2),
+                size,
+                words or (c.description if c else ""),
+            ]
+        )
+    grid = markup.table(["Column", "State", "Moved", "Size", "What changed"], rows)
     grid = markup.folded(f"All {len(rows):,} columns", grid) if len(rows) > 40 else grid
     return paragraph(LEVEL_MEANINGS) + grid
 
@@ -151,6 +185,8 @@ def small_print(result: Findings) -> str:
 
 
 SECTIONS: dict[str, Callable[[Findings], str]] = {
+    "Broken": broken,
+    "Unusual": unusual,
     "What changed": changes,
     "Over time": over_time,
     "By segment": segments,

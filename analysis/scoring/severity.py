@@ -85,6 +85,7 @@ def grade_pair(
     random = np.random.default_rng(rng)
     if by is not None:
         data, subgroups = split_off(data, by)
+    sizes, data = data.sizes, data.without_copies()
     if not data.columns:
         reasons = "; ".join(f"{name!r}: {why}" for name, why in list(data.reasons().items())[:5])
         raise InputError(f"No column is left to compare ({reasons}).")
@@ -97,7 +98,7 @@ def grade_pair(
     null = np.max([graded.null for graded in pooled], axis=0)
     if by is None:
         level = worst(graded.row(null, thresholds)["level"] for graded in pooled)
-        return Severity(table, level, data.sizes, data.reasons(), data.notes)
+        return Severity(table, level, sizes, data.reasons(), data.notes)
 
     parts = dict(each_subgroup(data, subgroups))
     within = {}
@@ -122,7 +123,7 @@ def grade_pair(
     [mix] = _grade_all(replace(data, columns=[subgroups]), draws, weights, random)
     mix_row = pd.Series(mix.row(mix.null, thresholds), name=subgroups.name)[FIELDS]
     level = worst(summary["level"])
-    return Severity(table, level, data.sizes, data.reasons(), data.notes, groups, summary, mix_row)
+    return Severity(table, level, sizes, data.reasons(), data.notes, groups, summary, mix_row)
 
 
 def _grade_all(

@@ -13,7 +13,7 @@ MOST_SUBGROUPS = 2000
 
 
 def split_off(data: Pair, by: list[Hashable]) -> tuple[Pair, Column]:
-    """The pair without the columns `by`, and each row's subgroup. Gaps name a subgroup too."""
+    """The pair without the columns `by`, and each distinct row's subgroup. Gaps name one too."""
     before, after = data.tables
     names = find(by, [name for name in before if name in after])
     title = " / ".join(map(str, names))
@@ -29,6 +29,8 @@ def split_off(data: Pair, by: list[Hashable]) -> tuple[Pair, Column]:
             )
         labels = [f"{labels[at // len(values)]} / {values[at % len(values)]}" for at in used]
     reference, current = np.split(code.astype(float), data.sizes[:1])
+    if data.distinct is not None:
+        reference, current = reference[data.distinct[0]], current[data.distinct[1]]
     subgroups = Column(title, reference, current, tuple(label[3:] for label in labels))
     columns = [column for column in data.columns if column.name not in names]
     aside = data.set_aside | dict.fromkeys(names, Aside.SEGMENT)

@@ -5,7 +5,13 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from analysis.detection.monitor import Monitor
-from analysis.detection.monitor.alarms import CUTS, Dependence, share_of_alpha, window_p_values
+from analysis.detection.monitor.alarms import (
+    CUTS,
+    Dependence,
+    p_values,
+    share_of_alpha,
+    window_ratios,
+)
 from analysis.detection.monitor.windows import Summary
 from analysis.errors import InputError
 from analysis.experiments.methods.monitor_study import awkward_columns, memory, summary_errors
@@ -30,9 +36,9 @@ def test_summaries_stay_within_the_stated_error(short):
 
 
 def test_memory_is_flat_and_below_the_exact_monitors():
-    bounded, exact = (pd.DataFrame(memory(e, 180_000, 60_000)).mb for e in (False, True))
-    assert bounded[5] < 1.05 * bounded[2]
-    assert bounded[5] < exact[5] / 2
+    bounded, exact = (pd.DataFrame(memory(e, 900_000)).mb for e in (False, True))
+    assert bounded[8] < 1.05 * bounded[4]
+    assert bounded[8] < exact[8] / 2
 
 
 @pytest.mark.parametrize("exact", [False, True])
@@ -59,7 +65,7 @@ def test_the_looks_never_spend_more_than_alpha():
 def test_a_change_in_missingness_gets_the_likelihood_ratio_p_value():
     long, short = [Summary(np.ones(900))], [Summary(np.ones(160))]
     expected = chi2_contingency([[900, 100], [160, 40]], correction=False, lambda_=0).pvalue
-    found = window_p_values(long, short, (1000, 200), Dependence())
+    found = p_values(window_ratios(long, short, (1000, 200)), Dependence())
     assert found == pytest.approx([expected * (len(CUTS) + 1)])
 
 
@@ -76,21 +82,21 @@ def test_ignoring_dependence_does_raise_false_alarms():
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "action"),
     [
-        lambda x: x + 1,
-        lambda x: 3 * x,
-        lambda x: np.where(np.arange(len(x)) % 3, x, np.nan),
-        lambda x: x * np.nan,
-        lambda x: x + np.inf,
+        (lambda x: x + 1, "retrain"),
+        (lambda x: 1.6 * x + 0.3, "retrain"),
+        (lambda x: np.where(np.arange(len(x)) % 3, x, np.nan), "check-data"),
+        (lambda x: x * np.nan, "check-data"),
+        (lambda x: x + np.inf, "check-data"),
     ],
 )
-def test_a_change_raises_an_alarm_that_names_its_column(change):
+def test_a_change_raises_an_alarm_that_names_its_column(change, action):
     rows = unchanged("normal", 5000, 3)
     rows[4500:, 1] = change(rows[4500:, 1])
     *before, last = Monitor(500).update(pd.DataFrame(rows, columns=list("abc")))
     assert not any(look.alarm for look in before)
-    assert (last.alarm, last.column, last.action) == (True, "b", "retrain")
+    assert (last.alarm, last.column, last.action) == (True, "b", action)
 
 
 def test_a_constant_is_quiet_until_it_changes():
@@ -115,7 +121,7 @@ def test_thresholds_adapt_to_a_noisy_history():
 
 @pytest.mark.parametrize(
     "batch",
-    [np.ones((5, 3)), pd.DataFrame({"a": [1], "c": [1]}), pd.DataFrame({"a": [1], "b": ["x"]})],
+    [np.ones((5, 3)), pd.DataFrame({"a": [1], "c": [1]}), pd.DataFrame({"a": ["x"], "b": [1]})],
 )
 def test_a_bad_batch_is_refused_and_leaves_the_monitor_as_it_was(batch):
     monitor = Monitor(50)

@@ -2,20 +2,22 @@
 
 from dataclasses import replace
 
+from analysis.adaptation.comparison.anomalies import ABSENT
 from analysis.adaptation.comparison.findings import Findings
 from analysis.adaptation.comparison.result import Comparison
 from analysis.adaptation.comparison.wording import listed, shortened
 from analysis.adaptation.harm.quality import CALIBRATION
+from analysis.detection.history import ROWS
 from analysis.errors import option
 from analysis.inputs.pairing import Aside
 
-ABSENT = "is absent"
 FEW_ROWS = 200
 
 
 def advised(result: Comparison, *, labelled: bool, dependent: bool) -> Comparison:
     """`labelled`: the current rows have outcomes. `dependent`: time or groups were allowed for."""
-    steps = _check_data(result) + _tend_model(result)
+    # Retraining on a broken export would teach the model the fault.
+    steps = [("check-data", _check_data(result))] if result.broken else _tend_model(result)
     return replace(
         result,
         verdict=_verdict(result),
@@ -26,49 +28,66 @@ def advised(result: Comparison, *, labelled: bool, dependent: bool) -> Compariso
 
 
 def _verdict(result: Findings) -> str:
-    count = len(result.columns)
+    """The worst answer first: broken, then moved or unusual."""
+    faults = [_fault(name, fault) for name, fault in result.broken.items()]
+    more = f"; and {len(faults) - 2} more" * (len(faults) > 2)
+    sentences = [f"Broken: {'; '.join(faults[:2])}{more}."] * bool(faults)
+    odd = [name for name in result.unusual if name not in result.broken]
+    unusual = [f"Unusual, going by the table's own past: {listed(odd)}."] * bool(odd)
+    if result.level != "none" or not (faults or odd):
+        sentences.append(_movement(result))
+    sentences += unusual
+    if result.harm and any(measure.worse for measure in result.harm.measures):
+        sure = result.harm.basis == "measured"
+        sentences.append("The model does worse." if sure else "The model probably does worse.")
+    if result.differences and (result.drift or faults or odd):
+        sentences.append(f"{_differs(result)}, perhaps by its usual wandering.")
+    elif result.undecided and result.drift:
+        sentences.append(f"Undecided for {listed(result.undecided)}.")
+    return " ".join(sentences)
+
+
+def _fault(name: str, fault: str) -> str:
+    if fault == ABSENT:
+        return f"the current data lacks {shortened(name)}"
+    return f"{'the rows' if name == ROWS else shortened(name)} {fault}"
+
+
+def _differs(result: Findings) -> str:
+    name, words = next(iter(result.differences.items()))
+    return f"The column {shortened(name)} differs widely ({words})"
+
+
+def _movement(result: Findings) -> str:
+    count = len({*(column.column for column in result.columns), *result.undecided})
     matter = [column.column for column in result.changed if column.level != "none"]
     within = [group.group for group in result.groups if group.columns]
     size = "Significant drift" if result.level == "significant" else "Low drift"
     if result.undecided and not result.drift:
-        verdict = (
-            "Undecided: there are too few independent rows to tell drift from chance in "
-            f"{listed(result.undecided)}."
-        )
-    elif not result.drift:
-        verdict = "No drift found: the differences are no larger than chance would give."
-    elif result.level == "none":
-        verdict = "Negligible drift: the change is real, but too small to be likely to matter."
-    elif matter:
+        calm = "Nothing is unusual for this table. " * bool(result.past)
+        if result.differences:
+            return f"{calm}{_differs(result)}; undecided whether that is drift or its wandering."
+        names = listed(result.undecided)
+        return f"{calm}Undecided: there are too few independent rows to judge {names}."
+    if not result.drift:
+        return "No drift found: the differences are no larger than chance would give."
+    if result.level == "none":
+        return "Negligible drift: the change is real, but too small to be likely to matter."
+    if matter:
         columns = f"{len(matter)} of {count} columns" if count > 1 else "the one column"
         enough = " enough to matter" if len(matter) < len(result.changed) else ""
-        verdict = f"{size}: {columns} changed{enough} ({listed(matter)})."
-    elif within:
-        verdict = f"{size} within {result.by} {listed(within)}, though not in the rows as a whole."
-    else:
-        verdict = f"{size} or more: the table changed as a whole, though no one column stands out."
-    if result.harm and any(measure.worse for measure in result.harm.measures):
-        sure = result.harm.basis == "measured"
-        verdict += " The model does worse." if sure else " The model probably does worse."
-    if result.undecided and result.drift:
-        verdict += f" Undecided for {listed(result.undecided)}."
-    if lost := [name for name in result.broken if result.set_aside.get(name) == Aside.LOST]:
-        verdict += f" The current data lacks {listed(lost)}."
-    return verdict
+        return f"{size}: {columns} changed{enough} ({listed(matter)})."
+    if within:
+        return f"{size} within {result.by} {listed(within)}, though not in the rows as a whole."
+    return f"{size} or more: the table changed as a whole, though no one column stands out."
 
 
-def _check_data(result: Findings) -> list[tuple[str, str]]:
-    """A broken export comes first: retraining on it would teach the model the fault."""
-    changed = {c.column: c.suspect for c in result.changed if c.suspect and c.level != "none"}
-    suspects: dict[str, list[str]] = {}
-    for name, fault in (result.broken | changed).items():
-        suspects.setdefault(fault, []).append(name)
-    faults = [
-        f"{shortened(first)} {fault}" + (f" (likewise {listed(others)})" if others else "")
-        for fault, (first, *others) in suspects.items()
-    ]
-    sentence = f"Check the data at its source before changing any model: {'; '.join(faults)}."
-    return [("check-data", sentence)] if faults else []
+def _check_data(result: Findings) -> str:
+    names = listed(["the rows" if name == ROWS else name for name in result.broken], 8)
+    return (
+        f"Check the data at its source, starting with {names}, and compare again before changing "
+        "any model. If the change is intended, use a reference that has it."
+    )
 
 
 def _tend_model(result: Findings) -> list[tuple[str, str]]:
@@ -86,11 +105,14 @@ def _tend_model(result: Findings) -> list[tuple[str, str]]:
         return [("correct-prior", _CORRECT)]
     elif worse or result.level == "significant":
         return [("get-labels", _LABEL if harm else _LABEL + name_them)]
+    elif result.unusual:
+        return [("check-data", _EXPLAIN.format(listed(result.unusual)))]
     elif result.level == "low":
         located = result.changed or any(group.columns for group in result.groups)
         return [("monitor", _WATCH if located else _UNLOCATED)]
     if result.undecided:
-        return [("monitor", _GATHER.format(option("independent", True)))]
+        gather = _LARGE if result.past and result.differences else _GATHER
+        return [("monitor", gather.format(option("independent", True)))]
     few = _FEW if min(result.rows) < FEW_ROWS and not result.drift else ""
     return [("none", "The values compared call for no action. Check the next data too." + few)]
 
@@ -121,6 +143,12 @@ _GATHER = (
     "Compare more rows, more groups or a longer reference period. Where time or groups were "
     "allowed for, {} asks only whether these two sets of rows differ."
 )
+_EXPLAIN = "Find out what happened to {}: the cause may be in the world or in the pipeline."
+_LARGE = (
+    "No fault was found. A model trained on the reference alone still meets different "
+    "values now, as in another season, so measure it on current rows. {} asks only whether these "
+    "two sets of rows differ."
+)
 _FEW = " With this few rows only a large change would show, so gather more if it matters."
 
 
@@ -138,6 +166,10 @@ def _blind_spots(result: Findings, labelled: bool, dependent: bool) -> list[str]
         f"within segments with {option('by')}.": result.by is None,
         "Moderate changes in the columns reported as unchanged: there are too few independent "
         "rows to rule them out.": largest >= 0.1,
-        "Anything in the columns that were set aside.": bool(result.set_aside),
+        "Whether a change is usual for this table. That takes dates, and a reference that is "
+        "earlier and covers at least seven periods.": not result.past,
+        "Anything but gaps, lengths and clocks in the columns that were set aside.": any(
+            why != Aside.TOO_SLOW for why in result.set_aside.values()
+        ),
     }
     return [spot for spot, applies in spots.items() if applies]

@@ -1,17 +1,19 @@
 """What a comparison says of each column: the test's answer, the size, and the change in words."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.adaptation.comparison.changes import Change, describe, rare_class_moved
+from analysis.adaptation.comparison.changes import describe, rare_change
 from analysis.adaptation.comparison.findings import ColumnFinding
 from analysis.adaptation.comparison.relations import broken_pairs, relation_changes
 from analysis.detection.result import Detection
 from analysis.inputs.pairing import Column, Pair
 from analysis.parallel import threaded
 from analysis.scoring.score import LEVELS, level_of_change
+from analysis.scoring.severity import grade_pair
 from analysis.scoring.severity_result import Severity
 
 _SIZES = ["score", "effect", "effect_low", "effect_high"]
@@ -19,11 +21,24 @@ _SHARES = ["missing_reference", "missing_current", "unseen_share"]
 
 
 def column_findings(data: Pair, sizes: Severity, test: Detection) -> list[ColumnFinding]:
-    """A finding for each column that was tested, most severe first."""
+    """A finding for each column that was tested."""
     found = _columns(data, sizes, test.columns)
     if test.drift and all(column.level != "significant" for column in found):
         found = _with_broken_pairs(found, broken_pairs(data), test.p_value)
-    return sorted(found, key=lambda c: (LEVELS.index(c.level), c.drift, c.effect), reverse=True)
+    return found
+
+
+def plainly_moved(data: Pair, changes: dict[Hashable, tuple[str, float]]) -> list[ColumnFinding]:
+    """Findings for columns that no shuffle could convict, but a trend or their own past has.
+
+    `changes` gives each one's kind of change and p-value. Its size is that between the two sets
+    of rows, since the wandering that a shuffle would take out is here the change itself.
+    """
+    if not (columns := [column for column in data.columns if column.name in changes]):
+        return []
+    rows = replace(data, columns=columns, time=None, group=None)
+    tests = pd.DataFrame.from_dict(changes, "index", columns=["change", "p_value"])
+    return _columns(rows, grade_pair(rows), tests.assign(drift=True))
 
 
 def _columns(data: Pair, sizes: Severity, tests: pd.DataFrame) -> list[ColumnFinding]:
@@ -35,28 +50,22 @@ def _columns(data: Pair, sizes: Severity, tests: pd.DataFrame) -> list[ColumnFin
 
     def finding(column: Column) -> ColumnFinding:
         row, kind = graded[column.name], flagged.get(column.name, "")
-        # The test has allowed for chance across all columns, so only the size is left to grade.
-        level = level_of_change(row["effect"], row["effect_high"]) if kind else "none"
-        if (
-            kind
-            and level == "none"
-            and column.name == data.roles.target
-            and rare_class_moved(column)
-        ):
-            level = "low"
-        if column.name in relations:
-            level, words = relations[column.name]
-            change = Change(words, _relation_suspect(level))
-        else:
-            change = describe(column, kind, data.group) if kind else Change("")
+        level, words = relations.get(column.name, ("none", ""))
+        if kind and not words:
+            # The test has allowed for chance across all columns, so only the size is left to grade.
+            level = level_of_change(row["effect"], row["effect_high"])
+            words = describe(column, kind, data.group)
+        if kind not in ("", "relation") and level != "significant":
+            rare = rare_change(column, data.group, outcome=column.name == data.roles.target)
+            level, words = max((level, words), rare, key=lambda found: LEVELS.index(found[0]))
         return ColumnFinding(
             column=str(column.name),
             level=level,
             drift=bool(kind),
             p_value=float(tested[column.name]["p_value"]),
             change=kind,
-            description=change.words,
-            suspect=change.suspect,
+            description=words,
+            suspect="",
             kind=row["kind"],
             **{name: float(row[name]) for name in _SIZES + _SHARES},
         )
@@ -82,18 +91,13 @@ def _with_broken_pairs(
                 p_value=found.p_value if found.drift else p_value,
                 change="relation",
                 description=words,
-                suspect=_relation_suspect(level),
             )
         raised.append(found)
     return raised
 
 
-def _relation_suspect(level: str) -> str:
-    return "may be joined to the wrong rows" if level == "significant" else ""
-
-
-def doubtful(data: Pair, sizes: Severity, changed: set[str]) -> dict[str, Change]:
-    """Large differences that the test let pass only because the rows are not independent."""
+def large_differences(data: Pair, sizes: Severity, changed: set[str]) -> dict[str, str]:
+    """Those that the test let pass only because the rows are not independent, largest first."""
     if data.time is None and data.group is None:
         return {}
     table = sizes.table

@@ -38,6 +38,17 @@ class GroupFinding:
     columns: list[str]
 
 
+@dataclass(frozen=True)
+class Anomaly:
+    """A column that is unusual or, with a `fault`, broken. `since` is empty without dates."""
+
+    column: str
+    kind: str
+    description: str
+    since: str = ""
+    fault: str = ""
+
+
 @dataclass(frozen=True, repr=False)
 class Findings:
     """A verdict on two tables, the evidence for it, and what to do next."""
@@ -61,6 +72,10 @@ class Findings:
     advice: list[str] = field(default_factory=list)
     blind_spots: list[str] = field(default_factory=list)
     plots: dict[str, Any] = field(default_factory=dict)
+    unusual: list[str] = field(default_factory=list)
+    anomalies: list[Anomaly] = field(default_factory=list)
+    past: str = ""  # the periods that `unusual` rests on; empty if it could not be judged
+    differences: dict[str, str] = field(default_factory=dict)  # large, but `undecided`
 
     @property
     def changed(self) -> list[ColumnFinding]:
@@ -70,4 +85,10 @@ class Findings:
     @property
     def steady(self) -> list[str]:
         """The names of the columns that were tested and showed no change."""
-        return [c.column for c in self.columns if not c.drift and c.column not in self.undecided]
+        noted = {*self.undecided, *self.unusual, *self.broken}
+        return [c.column for c in self.columns if not c.drift and c.column not in noted]
+
+    @property
+    def tested(self) -> bool:
+        """Whether any column could have been found to have moved."""
+        return any(column.column not in self.undecided for column in self.columns)

@@ -16,18 +16,16 @@ MOST_BARS = 6
 MOST_PERIODS = 12  # a side
 
 
-def plots(data: Pair, findings: list[ColumnFinding], doubts: list[str]) -> dict[str, Any]:
-    """The columns that changed or may have; failing those, the two that came closest."""
+def plots(
+    data: Pair, findings: list[ColumnFinding], odd: list[str], differing: list[str]
+) -> dict[str, Any]:
+    """The columns that are `odd`, changed or `differing`; failing those, the two nearest to it."""
     columns = {str(column.name): column for column in data.columns}
     matter = [found for found in findings if found.level != "none"] or findings
-    changed = [
-        (found.column, found.change)
-        for found in matter
-        if found.drift and found.change != "relation"
-    ]
-    chosen = (changed + [(name, "") for name in doubts])[:MOST_PLOTS] or [
-        (found.column, "") for found in findings[:2]
-    ]
+    changed = {f.column: f.change for f in matter if f.drift and f.change != "relation"}
+    names = [name for name in dict.fromkeys([*odd, *changed, *differing]) if name in columns]
+    names = names[:MOST_PLOTS] or [found.column for found in findings[:2]]
+    chosen = [(name, changed.get(name, "")) for name in names]
     drawn = {name: profile(columns[name], change, data.group) for name, change in chosen}
     shapes: dict[str, Any] = {
         "profiles": {name: p for name, p in drawn.items() if p},

@@ -7,7 +7,7 @@ from typing import Self
 
 import pandas as pd
 
-from analysis.adaptation.comparison.findings import ColumnFinding, Findings, GroupFinding
+from analysis.adaptation.comparison.findings import Anomaly, ColumnFinding, Findings, GroupFinding
 from analysis.adaptation.comparison.wording import as_text
 from analysis.adaptation.harm import Harm, Measure
 from analysis.errors import InputError
@@ -39,6 +39,7 @@ class Comparison(Findings):
                 saved["harm"] = Harm(**harm)
             saved["columns"] = [ColumnFinding(**column) for column in saved["columns"]]
             saved["groups"] = [GroupFinding(**group) for group in saved["groups"]]
+            saved["anomalies"] = [Anomaly(**found) for found in saved.get("anomalies", ())]
             return cls(**saved)
         except (ValueError, KeyError, TypeError):
             raise InputError("This is not the JSON of a comparison.") from None

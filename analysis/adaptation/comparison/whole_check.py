@@ -1,19 +1,25 @@
-"""The whole check on two tables: is it real, how large, where, does it hurt, and what to do."""
+"""The whole check on two tables: what is broken, unusual or moved, does it hurt, what to do."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
-from analysis.adaptation.comparison.advice import ABSENT, advised
-from analysis.adaptation.comparison.column_findings import column_findings, doubtful
-from analysis.adaptation.comparison.findings import GroupFinding
+from analysis.adaptation.comparison.advice import advised
+from analysis.adaptation.comparison.anomalies import anomalies
+from analysis.adaptation.comparison.column_findings import (
+    column_findings,
+    large_differences,
+    plainly_moved,
+)
+from analysis.adaptation.comparison.findings import ColumnFinding, GroupFinding
 from analysis.adaptation.comparison.profiles import plots
 from analysis.adaptation.comparison.result import Comparison
 from analysis.adaptation.harm import Harm, assess
 from analysis.detection.detect import detect_in_pair
+from analysis.detection.history import History, judge_pair
+from analysis.detection.result import Detection
 from analysis.errors import option, require_alpha
-from analysis.inputs.pairing import Aside, Column, Pair, Roles, codes, pair
+from analysis.inputs.pairing import Column, Pair, Roles, codes, pair
 from analysis.inputs.pairing.dependence import units
 from analysis.inputs.pairing.privacy import shown_names
 from analysis.scoring.score import LEVELS, level_of, worst
@@ -76,35 +82,47 @@ def compare(
     shares = 1 if roles.by is None else 2
     sizes = grade_pair(data, None if roles.by is None else [roles.by], rng)
     test = detect_in_pair(data, alpha=alpha / shares, rng=rng)
-    columns = column_findings(data, sizes, test)
-    doubts = doubtful(data, sizes, {column.column for column in columns if column.drift})
-    notes = test.notes + [
-        f"Different, perhaps by chance: {n}, {c.words}." for n, c in doubts.items()
+    history = judge_pair(data, alpha)
+    columns, differences = _moved(data, sizes, test, history)
+    odd, unusual = anomalies(data, history, columns)
+    broken = {each.column: each.fault for each in odd if each.fault}
+    converted = {each.column: each.description for each in odd if each.kind in ("unit", "sign")}
+    columns = [
+        replace(
+            c, suspect=broken.get(c.column, ""), description=converted.get(c.column, c.description)
+        )
+        for c in columns
     ]
+    moved = {column.column for column in columns if column.drift}
     groups, group_p = _groups(data, roles.by, sizes, alpha / shares)
     levels = ["none", *(c.level for c in columns), *(g.level for g in groups)]
-    if test.drift and not any(column.drift for column in columns):
+    if test.drift and not moved:
         # No column carries the change. It is negligible only if slight in each and in its evidence.
         slight = level_of(sizes.table["effect_high"].max()) == "none" and test.p_value > PLAIN_DRIFT
         levels.append("none" if slight else "low")
+    p_value = min(1, shares * min(test.p_value, group_p), *[alpha] * bool(moved))
+    undecided = dict.fromkeys([*differences, *map(str, test.undecided)])
     result = Comparison(
         verdict="",
         level=worst(levels),
-        drift=bool(test.drift or group_p <= alpha / shares),
-        p_value=float(min(1, shares * min(test.p_value, group_p))),
+        drift=bool(p_value <= alpha),
+        p_value=float(p_value),
         alpha=alpha,
         names=list(names),
         rows=list(data.sizes),
         columns=columns,
-        set_aside={str(name): reason for name, reason in test.set_aside.items()},
-        undecided=list(dict.fromkeys([*doubts, *map(str, test.undecided)])),
-        broken=dict.fromkeys(_lost(data), ABSENT)
-        | {n: c.suspect for n, c in doubts.items() if c.suspect},
-        notes=notes,
+        set_aside={str(n): why for n, why in test.set_aside.items() if str(n) not in moved},
+        undecided=[name for name in undecided if name not in moved],
+        broken=broken,
+        notes=test.notes,
         by=None if roles.by is None else str(roles.by),
         groups=groups,
         harm=_harm(data, roles, alpha),
-        plots=plots(data, columns, list(doubts)),
+        plots=plots(data, columns, [each.column for each in odd], list(differences)),
+        unusual=unusual,
+        anomalies=odd,
+        past=history.past,
+        differences=differences,
     )
     labelled = any(column.name == roles.target for column in data.columns)
     labelled |= result.harm is not None and result.harm.basis == "measured"
@@ -113,16 +131,25 @@ def compare(
     )
 
 
-def _lost(data: Pair) -> list[str]:
-    """The columns that the current table lacks. A column of row numbers is no loss."""
-    absent = [name for name, why in data.set_aside.items() if why is Aside.LOST]
-    return [str(name) for name in absent if not _row_numbers(name, data.tables[0][name])]
-
-
-def _row_numbers(name: Hashable, values: pd.Series) -> bool:
-    """An index that pandas or R saved with the table, under no name."""
-    nameless = name in ("(column 1)", "Unnamed: 0")
-    return nameless and values.is_unique and values.astype("str").str.isdigit().all()
+def _moved(
+    data: Pair, sizes: Severity, test: Detection, history: History
+) -> tuple[list[ColumnFinding], dict[str, str]]:
+    """The columns, most severe first, and the large differences that stay undecided."""
+    found = {column.column: column for column in column_findings(data, sizes, test)}
+    large = large_differences(data, sizes, {name for name in found if found[name].drift})
+    convicted = {each.column for each in history.judgement.findings} & set(large)
+    changes: dict[Hashable, tuple[str, float]] = {}
+    for column in data.columns:
+        tested = found.get(name := str(column.name))
+        if name in convicted:
+            changes[column.name] = "categories" if column.categories else "location", test.alpha
+        elif tested and tested.change == "trend":
+            changes[column.name] = tested.change, tested.p_value
+    found |= {column.column: column for column in plainly_moved(data, changes)}
+    columns = sorted(
+        found.values(), key=lambda c: (LEVELS.index(c.level), c.drift, c.effect), reverse=True
+    )
+    return columns, {name: words for name, words in large.items() if name not in convicted}
 
 
 def _groups(

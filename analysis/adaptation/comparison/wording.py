@@ -4,9 +4,11 @@ import textwrap
 from collections.abc import Sequence
 
 from analysis.adaptation.comparison.findings import Findings
+from analysis.detection.history import ROWS
 from analysis.printing import printable, some
 
 MOST_LISTED = 15
+DIFFERENT = "Different, but the column's usual wandering could explain it"
 
 
 def as_text(result: Findings, width: int = 100) -> str:
@@ -38,19 +40,19 @@ def as_text(result: Findings, width: int = 100) -> str:
     if more := len(result.changed) - len(shown):
         ranking.append(f"  and {more:,} more: the JSON and the page list every column")
     groups = [f"{g.group} ({g.level}): {listed(g.columns)}" for g in result.groups if g.columns]
-    if len(groups) > MOST_LISTED:
-        groups[MOST_LISTED:] = [f"and {len(groups) - MOST_LISTED:,} more"]
     blocks = [
         wrap(result.verdict) + "\n" + wrap(basis(result)),
-        "\n".join(ranking) if shown else "",
+        *(section(title, _few(lines)) for title, lines in anomaly_lines(result).items()),
+        "\n".join(["Moved", *ranking]) if shown else "",
+        section(DIFFERENT, _few(difference_lines(result))),
         wrap(f"No change found in {listed(result.steady, 8)}.") if result.steady else "",
-        section(f"By {result.by}", groups),
+        section(f"By {result.by}", _few(groups)),
         section("Harm", [result.harm.summary] if result.harm else []),
         section("What to do next", result.advice),
         section(
             "Set aside", [f"{listed(v, MOST_LISTED)}: {k}" for k, v in by_reason(result).items()]
         ),
-        section("Assumed or left out", few_notes(result)),
+        section("Assumed or left out", _few(result.notes)),
     ]
     return "\n\n".join(filter(None, blocks))
 
@@ -60,7 +62,8 @@ def basis(result: Findings) -> str:
     old, new = (
         f"{name} ({rows:,} rows)" for name, rows in zip(result.names, result.rows, strict=True)
     )
-    return f"Compared {new} with {old}; {p_words(result.p_value)} for the table as a whole."
+    past = f" What is usual was learnt from {result.past}." * bool(result.past)
+    return f"Compared {new} with {old}; {p_words(result.p_value)} for the table as a whole.{past}"
 
 
 def p_words(p_value: float) -> str:
@@ -80,11 +83,25 @@ def by_reason(result: Findings) -> dict[str, list[str]]:
     }
 
 
-def few_notes(result: Findings) -> list[str]:
-    more = len(result.notes) - MOST_LISTED
-    if more <= 0:
-        return result.notes
-    return [*result.notes[:MOST_LISTED], f"And {more:,} more: the JSON and the page list them."]
+def anomaly_lines(result: Findings) -> dict[str, list[str]]:
+    """A line for each, under the titles Broken and Unusual."""
+    lines: dict[str, list[str]] = {"Broken": [], "Unusual": []}
+    for found in result.anomalies:
+        name = "The rows" if found.column == ROWS else found.column
+        since = f", since {found.since}" * bool(found.since)
+        line = f"{name} {found.fault}".strip() + since + f": {found.description}"
+        lines["Broken" if found.fault else "Unusual"].append(line.removesuffix(": "))
+    return lines
+
+
+def difference_lines(result: Findings) -> list[str]:
+    return [f"{name}: {words}" for name, words in result.differences.items()]
+
+
+def _few(lines: list[str]) -> list[str]:
+    more = len(lines) - MOST_LISTED
+    rest = f"And {more:,} more: the JSON and the page list them."
+    return lines if more <= 0 else [*lines[:MOST_LISTED], rest]
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

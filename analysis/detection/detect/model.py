@@ -109,7 +109,9 @@ def model_features(
     confidence = np.add.reduceat([rank, np.log(rank)], bundling.starts, axis=1)
     if outputs.held_out:
         return {"model": sums, "confidence": confidence}
-    if z_scores(confidence[:1], bundling, real) > -TOO_CONFIDENT:
+    # Of a rare class it is sure in few rows, which ranks overlook and the outputs' spread does not.
+    spread = np.add.reduceat(((values - values.mean(axis=0)) ** 2).sum(axis=1), bundling.starts)
+    if z_scores(np.array([confidence[0], spread]), bundling, real).min() > -TOO_CONFIDENT:
         return {"model": sums}
     families = [m.features for m in marginals] + [rows.features]
     names = "location", "spread", "categories", "near"

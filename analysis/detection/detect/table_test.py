@@ -1,6 +1,7 @@
 """One test of whether two tables differ, which holds its false-alarm rate on any table."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -11,9 +12,11 @@ from numpy.random import Generator
 from analysis.detection.detect.bundles import parts_of
 from analysis.detection.detect.evidence import gather
 from analysis.detection.detect.model import Outputs, model_outputs
+from analysis.detection.detect.slow import slow_change
 from analysis.detection.result import FIELDS, Detection, column_row
 from analysis.errors import InputError
-from analysis.inputs.pairing import Aside, Pair, pair
+from analysis.inputs.pairing import Aside, Column, Pair, pair
+from analysis.inputs.pairing.dependence import memories
 from analysis.parallel import one_blas_thread
 
 MOST_PERMUTATIONS = 49_999
@@ -75,12 +78,18 @@ def detect_in_pair(
     """`detect`, for tables that are already paired."""
     permutations = _permutations(alpha, permutations)
     random = np.random.default_rng(rng)
+    if outputs is not None and data.distinct is not None:
+        kept = np.append(data.distinct[0], data.sizes[0] + data.distinct[1])
+        outputs = replace(outputs, values=outputs.values[kept])
+    sizes, data = data.sizes, data.without_copies()
+    slow = _slow(data)
     parts, too_slow = parts_of(data, outputs.values if outputs else None, random)
     p_value, rows, notes = 1.0, {}, list(data.notes)
     undecided = [column.name for column in too_slow]
-    # The parts share the false alarms equally, so each p-value is multiplied by their number.
+    # The parts and the slow changes share the false alarms, so each p-value is multiplied up.
+    shares = len(parts) + bool(slow)
     for part in parts:
-        if (best := part.smallest_p * len(parts)) > alpha:
+        if (best := part.smallest_p * shares) > alpha:
             undecided += [column.name for column in part.columns]
             notes.append(
                 f"There are too few independent rows, groups or stretches of time to show drift "
@@ -89,12 +98,22 @@ def detect_in_pair(
         model = outputs if part.with_model else None
         with one_blas_thread():
             evidence = gather(part.columns, model, part.bundling, permutations, random)
-        p_part = evidence.p_value() * len(parts)
+        p_part = evidence.p_value() * shares
         # A column is only ever flagged in a table that is.
-        p_columns = np.clip(evidence.column_p_values() * len(parts), p_part, 1)
+        p_columns = np.clip(evidence.column_p_values() * shares, p_part, 1)
         p_value = min(p_value, float(p_part))
         for column, p, signs in zip(part.columns, p_columns, evidence.signs, strict=True):
             rows[column.name] = column_row(column, float(p), alpha, signs)
+    for column in slow:
+        assert data.time is not None
+        p, signs = slow_change(column, data.time)
+        p = max(p * len(slow) * shares, 1 / (permutations + 1))
+        p_value = min(p_value, p)
+        shuffled = rows[column.name][0] if column.name in rows else 1
+        if p <= alpha and ("trend" in signs or shuffled > alpha):
+            rows[column.name] = column_row(column, min(p, shuffled), alpha, signs)
+    undecided = [name for name in undecided if name not in rows or rows[name][0] > alpha]
+    too_slow = [column for column in too_slow if column.name not in rows]
     names = [column.name for column in data.columns if column.name in rows]
     if not names:
         notes.append("No column was left to test.")
@@ -102,7 +121,15 @@ def detect_in_pair(
     columns = pd.DataFrame([rows[name] for name in names], index, FIELDS)
     columns = columns.astype({"p_value": float, "drift": bool})
     aside = data.reasons() | {column.name: Aside.TOO_SLOW.value for column in too_slow}
-    return Detection(p_value, p_value <= alpha, alpha, columns, data.sizes, aside, notes, undecided)
+    return Detection(p_value, p_value <= alpha, alpha, columns, sizes, aside, notes, undecided)
+
+
+def _slow(data: Pair) -> list[Column]:
+    """The columns of numbers that have a memory."""
+    if data.time is None or data.follows_groups:
+        return []
+    lengths = zip(data.columns, memories(data), strict=True)
+    return [column for column, memory in lengths if memory > 1 and column.categories is None]
 
 
 def _permutations(alpha: float, asked: int | None) -> int:

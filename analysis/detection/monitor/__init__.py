@@ -1,6 +1,7 @@
 """Watch a stream. Start at `watching.py`.
 
-`windows` keeps old rows as summaries, and `alarms` allows for looking again and again.
+`intake` turns batches into numbers, `windows` keeps old rows as summaries, and `alarms` allows for
+looking again and again. `past` asks `history` what is broken or unusual; `saving` keeps it all.
 """
 
 from analysis.detection.monitor.watching import Look, Monitor, action_for

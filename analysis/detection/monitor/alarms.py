@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from scipy.special import stdtr, xlogy
 
-from analysis.detection.monitor.windows import QUANTILES, Summary
+from analysis.detection.monitor.windows import QUANTILES, Summary, category_counts
 
 CUTS = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
 BLOCKS = 8
@@ -64,30 +64,41 @@ class Dependence:
         self.freedom = len(self.within) / ((1 - evident) ** 2 / (BLOCKS - 1) + evident**2 / 1.5)
 
 
-def window_p_values(
-    long: list[Summary], short: list[Summary], rows: tuple[int, int], dependence: Dependence
-) -> np.ndarray:
-    """For each column: do the windows differ in the share below any cut, or the share missing?
+def window_ratios(long: list[Summary], short: list[Summary], rows: tuple[int, int]) -> np.ndarray:
+    """For each column, the likelihood ratios of a change in its values and in its share missing.
 
-    Each share gets a likelihood-ratio test, deflated for dependence, and a Bonferroni correction.
+    The first is the largest for the share below any cut, or for the share of a common category.
     """
     hits, sizes = np.zeros((2, 2, len(long), 2 * len(CUTS) + 1))
     slack = np.zeros(hits.shape[1:])
     for column, sides in enumerate(zip(long, short, strict=True)):
         cuts = sides[0].at(CUTS) if len(sides[0].values) else CUTS
+        common = _commonest(*sides) if any(side.categories for side in sides) else None
         for side, summary in enumerate(sides):
-            hits[side, column] = np.append(summary.below(cuts), summary.rows)
+            counts = summary.below(cuts) if common is None else common[side]
+            hits[side, column, : len(counts)], hits[side, column, -1] = counts, summary.rows
             sizes[side, column, :-1], sizes[side, column, -1] = summary.rows, rows[side]
             # A summary's rounding must not pass for a change.
-            slack[column, :-1] += 0 if summary.counts is None else 0.5 / QUANTILES
+            slack[column, :-1] += 0.5 / QUANTILES * (summary.counts is not None and common is None)
     shares = hits / np.maximum(sizes, 1)
     pooled = hits.sum(axis=0) / np.maximum(sizes.sum(axis=0), 1)
     gap = np.abs(shares[0] - shares[1])
     shares = pooled + (shares - pooled) * (gap - slack).clip(0) / np.maximum(gap, 1e-300)
     ratio = 2 * (sizes * (_entropy(pooled) - _entropy(shares))).sum(axis=0)
-    strongest = np.column_stack([ratio[:, :-1].max(axis=1), ratio[:, -1]]) / dependence.inflation
-    tails = stdtr(dependence.freedom, -np.sqrt(strongest.clip(0)))
-    return np.minimum(2 * tails.min(axis=1) * (len(CUTS) + 1), 1)
+    return np.column_stack([ratio[:, :-1].max(axis=1), ratio[:, -1]])
+
+
+def p_values(ratios: np.ndarray, dependence: Dependence) -> np.ndarray:
+    """Deflated for dependence, with a Bonferroni correction for the cuts and the columns."""
+    tails = stdtr(dependence.freedom, -np.sqrt((ratios / dependence.inflation).clip(0)))
+    return np.minimum(2 * tails.min(axis=1) * (len(CUTS) + 1), 1) * len(ratios)
+
+
+def _commonest(long: Summary, short: Summary) -> np.ndarray:
+    """Each window's rows in the commonest categories, and in all the others together."""
+    counts = category_counts(long, short)
+    counts = counts[:, np.argsort(-counts.sum(axis=0), kind="stable")]
+    return np.column_stack([counts[:, : len(CUTS)], counts[:, len(CUTS) :].sum(axis=1)])
 
 
 def _entropy(share: np.ndarray) -> np.ndarray:

@@ -1,25 +1,40 @@
-"""Watch a stream: score a short window against the long one before it, and raise alarms."""
+"""Watch a stream: judge each short window by the rows before it, and raise one alarm a change."""
 
 from collections import deque
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import islice
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.detection.monitor.alarms import Dependence, share_of_alpha, window_p_values
-from analysis.detection.monitor.windows import Summary, merged, score_summaries, spread, summarise
+from analysis.detection.history import ROWS, Kind
+from analysis.detection.monitor.alarms import Dependence, p_values, share_of_alpha, window_ratios
+from analysis.detection.monitor.intake import Kinds, as_rows
+from analysis.detection.monitor.past import Past
+from analysis.detection.monitor.windows import (
+    Summary,
+    counted,
+    far_outside,
+    merged,
+    same_precision,
+    score_summaries,
+    spread,
+    summarise,
+)
 from analysis.errors import InputError, require_alpha
-from analysis.inputs.pairing import as_frame, as_numbers
 from analysis.scoring import presorted
 from analysis.scoring.score import LEVELS, THRESHOLDS, check_thresholds, level_of
 
-ACTIONS = ("nothing", "update", "retrain")
+ACTIONS = ("nothing", "update", "retrain", "check-data")
 SHORTEST = 40
 LOGGED = 10_000  # looks
 ADAPT_AFTER, ADAPT_OVER, ADAPT_TO = 20, 200, (0.8, 0.95)  # looks, looks, quantiles of their scores
+FOR_UNUSUAL = 0.01  # of a look's budget; a short past says little about so rare an event
+FEWEST_LATEST = 8  # rows from which the size of a change that has just begun is judged
+Windows = tuple[list[Summary], list[Summary], tuple[int, int]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +44,12 @@ class Look:
     low: float  # the two thresholds in force
     high: float
     tier: str  # the action by the score alone, as in the paper
-    column: Hashable  # the one with the strongest evidence of change
-    p_value: float  # for this look alone
-    alarm: bool
-    action: str  # the tier of the columns that raised an alarm
+    column: Hashable  # the one at fault, or with the strongest evidence of change
+    p_value: float  # of the two windows, for this look alone
+    alarm: bool  # something new has happened
+    action: str  # for an alarm, the tier of its columns; check-data for as long as a fault lasts
     scores: np.ndarray  # the paper's score for each column
+    finding: str = ""  # in words, what is broken or unusual in `column`
 
 
 def action_for(score: float, thresholds: Sequence[float] = THRESHOLDS) -> str:
@@ -45,7 +61,11 @@ class Monitor:
 
     On an unchanged stream, the chance of ever raising an alarm is at most about `alpha`, over all
     columns and all looks. Rows may depend on each other, provided that dies out within a short
-    window; `independent=True` skips that allowance. Columns must be numeric and may have gaps.
+    window; `independent=True` skips that allowance. A window that differs is also judged by the
+    last 40, as `compare` judges a period: is it broken, or unusual? One change raises one alarm,
+    and another only if it grows to call for a stronger action.
+
+    Columns may hold numbers, categories or dates, with gaps. Dates are checked only for those.
 
     `exact=False` keeps summaries of old rows, which move a score by less than 0.01. `adapt=True`
     lifts the two `thresholds` of the score to the 80th and 95th percentiles of recent scores.
@@ -74,32 +94,47 @@ class Monitor:
         self.short, self.long, self.step, self.exact, self.alpha = short, long, step, exact, alpha
         self.thresholds, self.adapt, self.independent = thresholds, adapt, independent
         self.rows, self.columns = 0, pd.Index([])
-        self.dependence = Dependence()
-        self._buffer = np.empty((0, short))
-        self._panes: deque[list[Summary]] = deque(maxlen=(short + long) // step)
-        self._spreads: deque[list[float]] = deque(maxlen=(short + long) // step)
-        self._looks: deque[Look] = deque(maxlen=LOGGED)
+        self.kinds: Kinds = []
+        self.dependence, self.past = Dependence(), Past()
+        self.buffer = np.empty((0, short))
+        self.panes: deque[list[Summary]] = deque(maxlen=(short + long) // step)
+        self.spreads: deque[list[float]] = deque(maxlen=(short + long) // step)
+        self.looks: deque[Look] = deque(maxlen=LOGGED)
+        # The row since which the stream has been in one state, and the action that began it.
+        self.since, self.advised = 0, ACTIONS[0]
+        self.faults: dict[str, str] = {}  # that still last
+        self.unusual: list[str] = []  # in the last short window
 
     def update(self, batch: Any) -> list[Look]:
         """Take a table or array of rows, and return the looks that they complete.
 
         A look has the `row` reached, the largest `score`, whether it is an `alarm`, the `column`
-        with the strongest evidence, and the `action` advised: nothing, update or retrain.
+        with the strongest evidence, any `finding` in words, and the `action` advised: nothing,
+        update, retrain or check-data.
         """
-        values, looks, taken = self._numbers(batch), [], 0
+        if hasattr(batch, "__len__") and not len(batch):
+            return []
+        values, self.columns, self.kinds = as_rows(batch, self.columns, self.kinds)
+        if not self.rows:
+            self.buffer = np.zeros((len(self.columns), self.short))
+        looks, taken = [], 0
         while taken < len(values):
             at = self.rows % self.short
             part = values[taken : taken + self.step - at % self.step]
             end = at + len(part)
-            self._buffer[:, at:end] = part.T
+            self.buffer[:, at:end] = part.T
             self.rows, taken = self.rows + len(part), taken + len(part)
-            if end % self.step == 0:
-                self._panes.append(self._summarise(self._buffer[:, end - self.step : end]))
-                if self.rows >= self.short + self.long:
-                    self._looks.append(self._look())
-                    looks.append(self._looks[-1])
+            if end % self.step:
+                continue
+            self.panes.append(self._summarise(self.buffer[:, end - self.step : end]))
+            odd_rows = end == self.short and self.past.rows_changed(self.buffer, self.kinds)
+            if end == self.short:
+                self.past.add(self.buffer, self.names, self.kinds)
+            if self.rows >= self.short + self.long:
+                self.looks.append(self._look(odd_rows))
+                looks.append(self.looks[-1])
             if end == self.short and not self.independent:
-                self.dependence.add(self._buffer)
+                self.dependence.add(self._comparable(self.buffer))
         return looks
 
     def add(self, row: Any) -> Look | None:
@@ -109,74 +144,142 @@ class Monitor:
             if len(self.columns) and named.keys() == set(self.columns):
                 return self.add([named[name] for name in self.columns])
             return next(iter(self.update(pd.DataFrame([named]))), None)
-        return next(iter(self.update(np.reshape(row, (1, -1)))), None)
+        cells = np.reshape(row, (1, -1))
+        plain = cells.dtype.kind in "fiub"
+        return next(iter(self.update(cells if plain else np.array(row, object, ndmin=2))), None)
 
     @property
     def log(self) -> pd.DataFrame:
         """The last 10,000 looks, without their scores for each column."""
         names = [field.name for field in fields(Look) if field.name != "scores"]
-        rows = [[getattr(look, name) for name in names] for look in self._looks]
+        rows = [[getattr(look, name) for name in names] for look in self.looks]
         return pd.DataFrame(rows, columns=names)
 
-    def _numbers(self, batch: Any) -> np.ndarray:
-        if hasattr(batch, "__len__") and not len(batch):
-            return np.empty(0)
-        if isinstance(batch, np.ndarray) and batch.dtype.kind in "fiub" and batch.ndim in (1, 2):
-            values = batch.reshape(len(batch), -1)
-            names = self.columns if len(self.columns) else pd.RangeIndex(values.shape[1])
-        else:
-            table = as_frame(batch, "batch")
-            if len(self.columns) and not isinstance(table.columns, pd.RangeIndex):
-                if odd := table.columns.symmetric_difference(self.columns, sort=False).tolist():
-                    raise InputError(f"The column {odd[0]!r} is not in every batch.")
-                table = table[self.columns]
-            columns = {name: as_numbers(column) for name, column in table.items()}
-            if text := [name for name, column in columns.items() if column is None]:
-                raise InputError(f"The column {text[0]!r} is not numeric; encode it or drop it.")
-            values, names = np.array(list(columns.values())).T, table.columns
-        if not values.size:
-            raise InputError("The batch has no columns.")
-        if not len(self.columns):
-            self.columns, self._buffer = names, np.empty((len(names), self.short))
-        if values.shape[1] != len(self.columns):
-            raise InputError(f"Rows need {len(self.columns)} columns, not {values.shape[1]}.")
-        return values
+    @property
+    def names(self) -> list[str]:
+        return list(map(str, self.columns))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write all that the monitor knows to `path`, whole or not at all."""
+        from analysis.detection.monitor import saving
+
+        saving.save(self, path)
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "Monitor":
+        """The monitor saved at `path`, which goes on as if it had never stopped."""
+        from analysis.detection.monitor import saving
+
+        return saving.load(path)
+
+    def _comparable(self, rows: np.ndarray) -> np.ndarray:
+        """Dates always move on, so all that is kept of them is their gaps."""
+        if Kind.GAPS not in self.kinds:
+            return rows
+        return rows * np.array([kind is not Kind.GAPS for kind in self.kinds])[:, None]
 
     def _summarise(self, pane: np.ndarray) -> list[Summary]:
-        columns = [presorted.sort_present(column) for column in pane]
-        if self.exact:
-            return [Summary(column) for column in columns]
+        columns = [presorted.sort_present(column) for column in self._comparable(pane)]
         # The bins a pane is scored on can be as narrow as those of any pane it is pooled with.
-        self._spreads.append([spread(column) for column in columns])
-        widths = [presorted.bin_width(self.short + self.long, s) for s in np.min(self._spreads, 0)]
-        return [summarise(c, bin_width=width) for c, width in zip(columns, widths, strict=True)]
+        self.spreads.append([spread(column) for column in columns])
+        widths = [presorted.bin_width(self.short + self.long, s) for s in np.min(self.spreads, 0)]
 
-    def _look(self) -> Look:
-        split, by_column = self.long // self.step, list(zip(*self._panes, strict=True))
-        long = [merged(panes[:split]) for panes in by_column]
-        short = [merged(panes[split:]) for panes in by_column]
-        scores = np.array(list(map(score_summaries, long, short)))
-        each = window_p_values(long, short, (self.long, self.short), self.dependence) * len(long)
-        number = (self.rows - self.long - self.short) // self.step + 1
-        alarms = np.flatnonzero(each < self.alpha * share_of_alpha(number))
-        # The score ignores gaps, so a change in the share missing counts at its own size.
-        gaps = [abs(long[i].rows / self.long - short[i].rows / self.short) for i in alarms]
-        thresholds = self._thresholds()
+        def summary(column: np.ndarray, kind: Kind | None, width: float) -> Summary:
+            if kind is Kind.CATEGORY:
+                return counted(column)
+            return Summary(column) if self.exact else summarise(column, bin_width=width)
+
+        return list(map(summary, columns, self.kinds, widths))
+
+    def _windows(self, first: int = 0) -> Windows:
+        """The long window from pane `first`, the short window, and their rows."""
+        split, by_column = self.long // self.step, zip(*self.panes, strict=True)
+        both = [same_precision(merged(p[first:split]), merged(p[split:])) for p in by_column]
+        rows = (split - first) * self.step, self.short
+        return [long for long, _ in both], [short for _, short in both], rows
+
+    def _look(self, odd_rows: bool) -> Look:
+        long, short, rows = windows = self._windows()
+        scores, thresholds = np.array(list(map(score_summaries, long, short))), self._thresholds()
+        budget = self.alpha * share_of_alpha((self.rows - self.long - self.short) // self.step + 1)
+        ratios = window_ratios(long, short, rows)
+        each = p_values(ratios, self.dependence)
+        column = self.columns[np.lexsort([-scores, each])[0]]
+        changed, action = self._news(windows, each < budget, budget, thresholds)
+
+        whole, found, had = self.rows % self.short == 0, [], self.faults
+        # Rows that are alike even if taken as independent need no closer look.
+        differs = odd_rows or (p_values(ratios, Dependence()) < budget).any()
+        if changed or (whole and (differs or had or any(map(far_outside, long, short)))):
+            newest = None if whole else self.buffer
+            found = self.past.judge(newest, self.names, self.kinds, budget * FOR_UNUSUAL)
+        faults = {f.column: f"{f.fault}: {f.description}" for f in found if f.fault}
+        self.faults = faults if whole else had | faults
+        odd = [f for f in found if not f.fault and f.column not in self.unusual]
+        if whole:
+            self.unusual = [f.column for f in found]
+
+        alarm, finding = changed and not had, ""
+        if self.faults:
+            name = next((name for name in self.faults if name not in had), next(iter(self.faults)))
+            alarm, action, finding = name not in had, ACTIONS[-1], self.faults[name]
+            column = ROWS if name == ROWS else self.columns[self.names.index(name)]
+        elif odd and not had and (changed or self._settled):
+            index = self.names.index(odd[0].column)
+            alarm, column, finding = True, self.columns[index], odd[0].description
+            action = action if changed else self._action(windows, [index], thresholds)
+        if alarm or had:
+            self.since, self.advised = self.rows, action if alarm else ACTIONS[-1]
         return Look(
             row=self.rows,
             score=float(scores.max()),
             low=thresholds[0],
             high=thresholds[1],
             tier=action_for(scores.max(), thresholds),
-            column=self.columns[np.lexsort([-scores, each])[0]],
+            column=column,
             p_value=min(1.0, float(each.min())),
-            alarm=bool(len(alarms)),
-            action=action_for(max([0, *scores[alarms], *gaps]), thresholds),
+            alarm=alarm,
+            action=action if alarm or self.faults else ACTIONS[0],
             scores=scores,
+            finding=finding,
         )
 
+    @property
+    def _settled(self) -> bool:
+        """Whether both windows lie after the last alarm."""
+        return self.rows - self.since >= self.short + self.long
+
+    def _news(
+        self, windows: Windows, differ: np.ndarray, budget: float, thresholds: Sequence[float]
+    ) -> tuple[bool, str]:
+        """Whether the windows show a change that has had no alarm yet, and the action for it."""
+        if not self._settled and self.rows - self.since >= 2 * self.short:
+            recent = self._windows((self.since + self.short + self.long - self.rows) // self.step)
+            if (again := p_values(window_ratios(*recent), self.dependence) < budget).any():
+                return True, self._action(recent, np.flatnonzero(again), thresholds)
+        action = self._action(windows, np.flatnonzero(differ), thresholds)
+        stronger = ACTIONS.index(action) > ACTIONS.index(self.advised)
+        return bool(differ.any() and (self._settled or stronger)), action
+
+    def _action(self, windows: Windows, which: Iterable[int], thresholds: Sequence[float]) -> str:
+        """By the short window or, for a change that has just begun, by its latest rows."""
+        (long, _, (long_rows, _)), sizes, whole = windows, [0.0], self.rows % self.short
+        for index in which:
+            values = np.roll(self._comparable(self.buffer)[index], -whole)
+            gaps = 1 - long[index].rows / long_rows
+            for rows in (self.short >> halvings for halvings in range(6)):
+                if rows < FEWEST_LATEST:
+                    break
+                latest = presorted.sort_present(values[-rows:])
+                now = counted(latest) if long[index].categories else Summary(latest)
+                # The score ignores gaps, so a change in the share missing counts at its own size.
+                size = max(score_summaries(long[index], now), abs(1 - len(latest) / rows - gaps))
+                chance = np.sqrt(self.dependence.inflation.max() / rows) * (rows < self.short)
+                sizes.append(size - 1.5 * chance)
+        return action_for(max(sizes), thresholds)
+
     def _thresholds(self) -> Sequence[float]:
-        if not self.adapt or len(self._looks) < ADAPT_AFTER:
+        if not self.adapt or len(self.looks) < ADAPT_AFTER:
             return self.thresholds
-        past = [look.score for look in islice(reversed(self._looks), ADAPT_OVER)]
+        past = [look.score for look in islice(reversed(self.looks), ADAPT_OVER)]
         return np.maximum(self.thresholds, np.quantile(past, ADAPT_TO)).tolist()

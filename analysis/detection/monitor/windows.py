@@ -10,11 +10,12 @@ no such bound, since its bins move with the data; its error is measured in the t
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.scoring import distances, presorted
+from analysis.scoring.count_tables import category_cells
 from analysis.scoring.score import WEIGHTS, combine, score_sorted
 
 QUANTILES = 512
@@ -25,6 +26,7 @@ CELLS_PER_BIN = 8
 class Summary:
     values: np.ndarray  # sorted, with none missing
     counts: np.ndarray | None = None  # the rows each value stands for; None if only for itself
+    categories: bool = False  # the values are hashes, and their counts exact
 
     @property
     def rows(self) -> int:
@@ -79,6 +81,39 @@ def summarise(values: np.ndarray, *, bin_width: float) -> Summary:
     return Summary(values[(edges[:-1] + edges[1:]) // 2], np.diff(edges).astype(float))
 
 
+def counted(hashes: np.ndarray) -> Summary:
+    values, counts = np.unique(hashes, return_counts=True)
+    return Summary(values, counts.astype(float), categories=True)
+
+
+def category_counts(long: Summary, short: Summary) -> np.ndarray:
+    """Each window's rows in each category."""
+    values = np.union1d(long.values, short.values)
+    places = [(values.searchsorted(side.values), side.weights) for side in (long, short)]
+    return np.array([np.bincount(*each, len(values)) for each in places])
+
+
+def same_precision(long: Summary, short: Summary) -> tuple[Summary, Summary]:
+    """If some values have been through single precision and others have not, put all through it."""
+    sample = np.concatenate([long.values, short.values])
+    with np.errstate(over="ignore", invalid="ignore"):
+        single = sample[sample.astype(np.float32) == sample]
+        # Whole numbers and short fractions such as 0.25 are the same at either precision.
+        mixed = len(single) < len(sample) and (single * 64 % 1 > 0).any()
+        if not mixed or np.ptp(sample) < 1e-4 * np.abs(sample).max():
+            return long, short
+        old, new = (replace(s, values=s.values.astype("f4").astype(float)) for s in (long, short))
+    return old, new
+
+
+def far_outside(long: Summary, short: Summary) -> bool:
+    """Whether the short window reaches far beyond the long one, if only with one row."""
+    if long.categories or not (len(long.values) and len(short.values)):
+        return False
+    low, high = float(long.values[0]), float(long.values[-1])
+    return bool(max(low - float(short.values[0]), float(short.values[-1]) - high) > high - low)
+
+
 def merged(summaries: Iterable[Summary]) -> Summary:
     parts = list(summaries)
     if len(parts) == 1:
@@ -87,7 +122,8 @@ def merged(summaries: Iterable[Summary]) -> Summary:
     if all(part.counts is None for part in parts):
         return Summary(np.sort(values))
     order = values.argsort()
-    return Summary(values[order], np.concatenate([part.weights for part in parts])[order])
+    counts = np.concatenate([part.weights for part in parts])[order]
+    return Summary(values[order], counts, parts[-1].categories)
 
 
 def score_summaries(reference: Summary, current: Summary) -> float:
@@ -95,6 +131,9 @@ def score_summaries(reference: Summary, current: Summary) -> float:
     a, b = reference.values, current.values
     if not (len(a) and len(b)):
         return 0.0
+    if reference.categories or current.categories:
+        cells = category_cells(category_counts(reference, current), merge_singles=True)
+        return float(cells.score(cells.gap, WEIGHTS))
     if reference.counts is None and current.counts is None:
         return score_sorted(a, b, presorted.bin_edges(a, b), WEIGHTS).score
     values = np.concatenate([a, b])

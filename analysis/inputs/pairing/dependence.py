@@ -1,6 +1,8 @@
 """Which rows may be treated as independent: whole groups, or stretches of time."""
 
 import numpy as np
+from scipy.fft import dct
+from scipy.special import fdtrc
 
 from analysis.inputs.pairing.columns import Column, Sides
 from analysis.inputs.pairing.pairs import Pair
@@ -14,6 +16,8 @@ LONGEST = 3  # times its memory, that a stretch is made where there is room
 # An autoregression's stretches are nearly independent at this many times rho / (1 - rho**2) rows.
 FORGETTING = 9
 EVIDENT = 3.2  # standard errors of autocorrelation
+SLOWEST, WANDERING = 7, 0.05  # cosines, and the p-value at which they are too strong
+SUPPORT = 0.15  # the most by which the current rows can lower that p-value
 
 
 def units(pair: Pair) -> Sides | None:
@@ -63,17 +67,24 @@ def memories(pair: Pair) -> list[int]:
     """For each column, how many consecutive rows make a stretch that forgets its neighbours."""
     assert pair.time is not None
     if todo := [column for column in pair.columns if column.name not in pair.memories]:
-        sides = 1 if pair.sizes[0] >= LONG_REFERENCE else 2
-        orders = [time_order(moments) for moments in pair.time[:sides]]
+        orders = list(map(time_order, pair.time))
         found = threaded(lambda c: _memory(c, orders), todo, cells=pair.sizes[0] * len(todo))
-        pair.memories.update(zip((column.name for column in todo), found, strict=True))
+        lengths, p_values = np.array(found).T
+        # Benjamini and Hochberg's rule: strict with a lone column, and lenient where many wander.
+        ordered = np.sort(p_values)
+        passing = ordered[ordered <= WANDERING * np.arange(1, len(todo) + 1) / len(todo)]
+        lengths = np.maximum(lengths, (p_values <= passing.max(initial=-1)) * pair.sizes[0] // 5)
+        for column, length in zip(todo, lengths, strict=True):
+            pair.memories[column.name] = 1 if length > 1 and _far_apart(column) else int(length)
     return [pair.memories[column.name] for column in pair.columns]
 
 
-def _memory(column: Column, orders: list[np.ndarray]) -> int:
-    values = [side[rows] for side, rows in zip((column.reference, column.current), orders)]  # noqa: B905
+def _memory(column: Column, orders: list[np.ndarray]) -> tuple[int, float]:
+    """The memory that neighbouring rows show, and the p-value of a slower wander beyond it."""
+    old, new = (side[rows] for side, rows in zip(column.sides, orders, strict=True))
+    values = [old] if len(old) >= LONG_REFERENCE else [old, new]
     series = [_summaries(side, column.categories is not None) for side in values]
-    rows = sum(map(len, orders))
+    rows, levels = sum(map(len, values)), series[0][0]
     # What an autoregression with this much memory from one row to the next would need.
     rho = np.clip(_autocorrelation(series)[0], 0, 1)
     rho = np.minimum(rho * (1 + np.sqrt((1 - rho**2) / rows)), 0.9999)  # with a margin for error
@@ -85,7 +96,32 @@ def _memory(column: Column, orders: list[np.ndarray]) -> int:
             length = max(length, 4 * scale)
         series = [(s[:, : s.shape[1] - 1 : 2] + s[:, 1::2]) for s in series]
         scale *= 2
-    return 1 if length > 1 and _far_apart(column) else length
+    p_value = _wandering(levels, length)
+    if p_value < WANDERING / SUPPORT and column.categories is None:
+        # The current rows may bear out a hint in the reference, but not by one step of their own.
+        again = _wandering(_without_step(_summaries(new, False)[0]), length)
+        p_value *= np.clip(2 * again, SUPPORT, 1)
+    return length, p_value
+
+
+def _wandering(series: np.ndarray, memory: int) -> float:
+    """The p-value of the slowest waves against quicker ones.
+
+    Under a short memory all slow cosines have one variance (Muller and Watson, 2008).
+    """
+    if len(series) < LONG_REFERENCE:
+        return 1.0
+    count, size = np.clip(len(series) // (2 * memory), 6 * SLOWEST, 256), len(series) // 1024 + 1
+    power = dct(series[: len(series) // size * size].reshape(-1, size).sum(axis=1))[1:count] ** 2
+    ratio = power[:SLOWEST].mean() / (power[SLOWEST:].mean() + 1e-9)
+    return float(fdtrc(SLOWEST, len(power) - SLOWEST, ratio))
+
+
+def _without_step(series: np.ndarray) -> np.ndarray:
+    before = np.arange(1, len(series))
+    running = (series - series.mean()).cumsum()[:-1]
+    at = 1 + np.argmax(running**2 / before / before[::-1]) if len(before) else 0
+    return np.concatenate([part - part.mean() for part in np.split(series, [at]) if len(part)])
 
 
 def _far_apart(column: Column) -> bool:
@@ -95,7 +131,8 @@ def _far_apart(column: Column) -> bool:
         return False
     if not len(after):
         return len(before) == len(column.reference)
-    return bool(abs(np.median(after) - np.median(before)) > 8 * np.ptp(before) > 0)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(abs(np.median(after) - np.median(before)) > 8 * np.ptp(before) > 0)
 
 
 def _summaries(values: np.ndarray, categorical: bool) -> np.ndarray:

@@ -18,8 +18,9 @@ from analysis.inputs.pairing.columns import (
     codes,
     holds_dates,
 )
+from analysis.inputs.pairing.copies import distinct_rows
 from analysis.inputs.pairing.periods import in_order
-from analysis.inputs.pairing.roles import FEWEST_GROUPS, Aside, Roles, assign, examine
+from analysis.inputs.pairing.roles import FEWEST_GROUPS, Aside, Roles, assign, examine, part_of_date
 from analysis.parallel import threaded
 
 ARRIVED = 0.98  # of the reference's share of outcomes; with fewer, some are still to come
@@ -41,6 +42,7 @@ class Pair:
     group: Sides | None = None
     roles: Roles = field(default_factory=Roles)
     notes: list[str] = field(default_factory=list)  # what was assumed
+    distinct: Sides | None = None  # each side's rows that are no copies, if many are
     # By column name. A pair with fewer columns shares it; one with other rows needs its own.
     memories: dict[Hashable, int] = field(default_factory=dict, repr=False)
 
@@ -62,8 +64,11 @@ class Pair:
         columns = [
             replace(c, reference=c.reference[old], current=c.current[new]) for c in self.columns
         ]
-        sizes = len(old), len(new)
-        return replace(self, columns=columns, sizes=sizes, time=time, group=group, memories={})
+        fresh: dict[str, Any] = {"sizes": (len(old), len(new)), "distinct": None, "memories": {}}
+        return replace(self, columns=columns, time=time, group=group, **fresh)
+
+    def without_copies(self) -> "Pair":
+        return self if self.distinct is None else self.take(*self.distinct)
 
 
 def pair(
@@ -131,7 +136,15 @@ def pair(
         None if roles.group is None else codes(before[roles.group], after[roles.group])[:2],
         replace(roles, period=calendars[0] if calendars else None),
     )
-    return replace(data, notes=_assumed(data, given) + notes)
+    if data.time is not None and holds_dates(before[roles.time]):
+        free = [c for c in data.columns if c.name in examined]
+        aside |= {c.name: Aside.PERIOD for c in free if part_of_date(c, data.time)}
+        data = replace(data, columns=[c for c in data.columns if c.name not in aside])
+    distinct = None if independent or data.group else distinct_rows(data.columns, data.time)
+    if distinct is not None:
+        copies = sum(data.sizes) - sum(map(len, distinct))
+        notes.append(f"Rows that copy another ({copies:,}) were counted once in the tests.")
+    return replace(data, distinct=distinct, notes=_assumed(data, given) + notes)
 
 
 def _assumed(data: Pair, given: Collection[str]) -> list[str]:

@@ -109,6 +109,20 @@ def time_columns(table: pd.DataFrame) -> list[Hashable]:
     return dated or [name for name in named if headers.name_key(name).endswith("year")] or named
 
 
+def part_of_date(column: Column, moments: Sides) -> bool:
+    """Whether a column such as "month" or "day" only says again when each row was made."""
+    if not headers.names_calendar_part(column.name):
+        return False
+    step = len(moments[0]) // SAMPLE + 1
+    values, dates = (
+        pd.Series(column.reference[::step]),
+        pd.to_datetime(moments[0][::step], unit="s"),
+    )
+    parts = dates.year, dates.month, dates.day, dates.dayofweek, dates.isocalendar().week.to_numpy()
+    # A day in one time zone is parts of two in another.
+    return any(values.groupby(part).nunique().median() <= 2 for part in parts)
+
+
 def _whole(values: np.ndarray) -> bool:
     values = values[np.isfinite(values)]
     return bool((values == np.rint(values)).all())

@@ -1,0 +1,48 @@
+"""What is unusual or broken in a comparison: by the table's past, and by what the tests found."""
+
+from collections.abc import Hashable
+
+import pandas as pd
+
+from analysis.adaptation.comparison.findings import Anomaly, ColumnFinding
+from analysis.detection.history import History
+from analysis.detection.history.mix_ups import MISJOINED
+from analysis.inputs.pairing import Aside, Pair
+
+ABSENT = "is absent"
+
+
+def anomalies(
+    data: Pair, history: History, columns: list[ColumnFinding]
+) -> tuple[list[Anomaly], list[str]]:
+    """At most one a column, the likeliest cause first; and the names of the unusual ones."""
+    found = [Anomaly(name, "absent", "", fault=ABSENT) for name in _lost(data)]
+    found += [
+        Anomaly(each.column, each.kind, each.description, history.when(each.since), each.fault)
+        for each in history.judgement.findings
+    ]
+    beyond, start = set(history.judgement.beyond_past), history.when(history.span.start)
+    forgetful = {str(name) for name, memory in data.memories.items() if memory == 1}
+    for column in columns:
+        if column.change == "relation" and column.level == "significant" and not start:
+            if not any(each.fault for each in history.judgement.findings):
+                found.append(Anomaly(column.column, "join", column.description, fault=MISJOINED))
+        # A column that has never wandered is allowed only chance, and the test has ruled that out.
+        elif start and column.level != "none" and column.column in forgetful:
+            found.append(Anomaly(column.column, column.change, column.description, start))
+            beyond.add(column.column)
+    first = {each.column: each for each in reversed(found)}
+    found = [each for each in found if first[each.column] is each]
+    return found, [each.column for each in found if each.column in beyond]
+
+
+def _lost(data: Pair) -> list[str]:
+    """The columns that the current table lacks. A column of row numbers is no loss."""
+    absent = [name for name, why in data.set_aside.items() if why is Aside.LOST]
+    return [str(name) for name in absent if not _row_numbers(name, data.tables[0][name])]
+
+
+def _row_numbers(name: Hashable, values: pd.Series) -> bool:
+    """An index that pandas or R saved with the table, under no name."""
+    nameless = name in ("(column 1)", "Unnamed: 0")
+    return nameless and values.is_unique and values.astype("str").str.isdigit().all()

@@ -1,0 +1,74 @@
+"""Times as numbered slots, and slots as periods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+HOUR, DAY = 3600, 86_400
+SECONDS = {
+    "hour": HOUR,
+    "day": DAY,
+    "week": 7 * DAY,
+    "month": 30.44 * DAY,
+    "quarter": 91.31 * DAY,
+    "year": 365.25 * DAY,
+}
+MONTHS = {"month": 1, "quarter": 3, "year": 12}
+MONDAY = 4 * DAY  # the first of 1970
+# For each unit of slot: the slots in a week's cycle and in a year's, and useful lengths of period.
+CYCLES = {
+    "hour": ((24, 168), 0, (1, 6, 24, 168)),
+    "day": ((7,), 364, (1, 7, 14, 28, 91, 364)),
+    "week": ((), 52, (1, 2, 4, 13, 52)),
+    "month": ((), 12, (1, 3, 12)),
+    "quarter": ((), 4, (1, 4)),
+    "year": ((), 0, (1,)),
+    "step": ((7, 12), 0, (1, 7, 14, 28, 84)),  # numbers, which may be days or months
+}
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Slots of one `unit`. Those of a plain number are `size` long. All start from `origin`."""
+
+    unit: str
+    origin: float = 0
+    size: float = 1
+
+    def slots(self, times: np.ndarray) -> np.ndarray:
+        if self.unit in MONTHS:
+            months = np.floor(times).astype("M8[s]").astype("M8[M]").astype(np.int64)
+            return months // MONTHS[self.unit]
+        return np.floor((times - self._zero) / SECONDS.get(self.unit, self.size) + 1e-9).astype(
+            np.int64
+        )
+
+    def times(self, slots: np.ndarray) -> np.ndarray:
+        """When each slot starts."""
+        if self.unit in MONTHS:
+            return (slots * MONTHS[self.unit]).astype("M8[M]").astype("M8[s]").astype(float)
+        return self._zero + slots * SECONDS.get(self.unit, self.size)
+
+    def label(self, slot: int) -> str:
+        time = self.times(np.array([slot]))[0]
+        if self.unit == "step":
+            return f"{time:.10g}"
+        return str(np.datetime64(int(time), "s")).replace("T", " ")[
+            : 16 if self.unit == "hour" else 10
+        ]
+
+    @property
+    def _zero(self) -> float:
+        return self.origin + MONDAY * (self.unit == "week")
+
+
+def spacing(times: np.ndarray) -> float:
+    """The usual step from one distinct time to the next."""
+    distinct = np.unique(times)
+    return float(np.median(np.diff(distinct))) if len(distinct) > 1 else 0.0
+
+
+def unit_for(step: float) -> str:
+    """The longest unit, from a day up, that dates at this spacing fill."""
+    fitting = [unit for unit, seconds in SECONDS.items() if 0.85 * seconds <= max(step, DAY)]
+    return fitting[-1]

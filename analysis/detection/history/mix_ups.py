@@ -1,0 +1,213 @@
+"""Columns that are right in themselves, but in another unit, place or order of rows."""
+
+from collections.abc import Collection, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from analysis.detection.history.spans import Finding, Series, Span
+from analysis.detection.history.summaries import Kind, Summaries
+from analysis.detection.history.tallies import Tally
+from analysis.printing import figures
+from analysis.scoring.presorted import largest_gap
+
+# Prefixes, percentages, times, inches, feet, pounds, miles and gallons.
+FACTORS = (10, 100, 1000, 1e6, 12, 24, 60, 3600, 2.54, 25.4, 3.281, 2.205, 1.609, 3.785)
+# What turns the old values into the new: a factor, an offset, and the words for it.
+CONVERSIONS = [
+    *((f, 0, f"about {f:,.7g} times larger") for f in FACTORS),
+    *((1 / f, 0, f"about {f:,.7g} times smaller") for f in FACTORS),
+    (1.8, 32, "as from Celsius to Fahrenheit"),
+    (1 / 1.8, -32 / 1.8, "as from Fahrenheit to Celsius"),
+    (1, 273.15, "as from Celsius to kelvin"),
+    (1, -273.15, "as from kelvin to Celsius"),
+    (-1, 0, "a mirror image"),
+]
+DECILES = np.linspace(0.1, 0.9, 9)
+APART = 0.25  # the largest gap between two cumulative distributions, beyond chance
+STRONG = 0.25  # a correlation that every past stretch has reached
+LIKE = 0.5  # of the distance from a column's own past
+FEWEST_PAIRS, MOST_SUSPECTS = 20, 40
+MISJOINED = "may be joined to the wrong rows"
+
+
+def _noise(*samples: np.ndarray) -> float:
+    return float(np.sqrt(sum(1 / len(sample) for sample in samples)))
+
+
+def _alike_stretches(series: Series, since: int, without_zero: bool) -> list[np.ndarray]:
+    """What the current values should resemble: the latest past, or the same season a year ago."""
+    span, length = series.span, series.span.size - since
+    known = np.flatnonzero(series.present[: span.split])
+    if not len(known):
+        return []
+    ends = [known[-1] + 1 - turn * length for turn in range(6 if span.dated else 1)]
+    stretches = [(end - length, end) for end in ends] + [(ends[0] - 6 * length, ends[0])]
+    if span.year and (year := len(span.edges) - 1 - span.year) > 0:
+        back = span.edges[-1] - span.edges[year]
+        stretches.append((since - back, min(span.size - back, span.split)))
+    found = [series.outline(*stretch, without_zero=without_zero) for stretch in stretches]
+    return [outline for outline in found if len(outline) >= 3]
+
+
+def converted(series: Series, since: int, plain: bool | None) -> Finding | None:
+    """Whether undoing a change of unit or sign, from slot `since`, makes the column usual again.
+
+    The weather can multiply a column by two, so such a factor needs a change that is `plain`.
+    Where the past is too short to say (None), it needs a column that has stood still.
+    """
+    fits = []
+    for scaling in (True, False):  # zero is the same in any unit without an offset
+        new = series.outline(since, series.span.size, without_zero=scaling)
+        olds = _alike_stretches(series, since, scaling)
+        if len(new) < 3 or not olds or new[0] == new[-1]:
+            continue
+        if min(largest_gap(old, new) - _noise(old, new) for old in olds) < APART / 2:
+            continue
+        now, before = _deciles(new), np.array(list(map(_deciles, olds)))
+        as_is = np.median(np.abs(now - before), axis=1).min()
+        wandering = max(largest_gap(olds[0], old) for old in olds)
+        bold = wandering < 0.05 + 2 * _noise(olds[0], new) if plain is None else plain
+        for factor, offset, words in CONVERSIONS:
+            if scaling == bool(offset) or (0.2 < factor < 5 and abs(offset) < 100 and not bold):
+                continue
+            misfits = np.abs(np.sort((now - offset) / factor) - before).mean(axis=1)
+            old, misfit = olds[misfits.argmin()], misfits.min()
+            if misfit < as_is / 3 and _undoes(factor, offset, old, new, wandering):
+                medians = "median {} → {}, ".format(*figures(np.median(old), np.median(new)))
+                fits.append(
+                    (misfit, factor, medians * series.quotable(since, series.span.size) + words)
+                )
+    if not fits:
+        return None
+    _, factor, words = min(fits)
+    kind = "sign" if factor == -1 else "unit"
+    fault = f"may have changed its {kind}"
+    return Finding(series.name, kind, words, series.span.first + since, 2.5, fault)
+
+
+def _deciles(ordered: np.ndarray) -> np.ndarray:
+    return np.interp(DECILES * (len(ordered) - 1), np.arange(len(ordered)), ordered)
+
+
+def _undoes(factor: float, offset: float, old: np.ndarray, new: np.ndarray, slack: float) -> bool:
+    """Whether converting back gives the old shape and width, within the `slack` of wandering."""
+    undone, noise = np.sort((new - offset) / factor), _noise(old, new)
+    was, now, back = map(_deciles, (old, new, undone))
+    if factor == -1 and was[0] < 0 < was[-1]:
+        # Across zero a shift looks like a mirror image, unless the shape is lopsided.
+        shifted = np.abs(now - was - np.mean(now - was)).mean()
+        if shifted < 2 * np.abs(back - was).mean() + noise * np.ptp(was) / 2:
+            return False
+    ties = np.unique(old, return_counts=True)[1].max() / len(old)
+    widths, drastic = sorted([np.ptp(was), np.ptp(back)]), not 0.11 < abs(factor) < 9
+    alike = largest_gap(old, undone * (1 + 1e-4)) < 0.04 + 1.5 * noise + slack + ties
+    return bool(alike and widths[1] <= (1.2 + 2 * noise + slack + drastic) * widths[0])
+
+
+def swapped(suspects: Sequence[tuple[Series, list[int]]]) -> list[Finding]:
+    """Two columns that each look like the other's past. Each is given with its likely onsets."""
+    moved = []
+    for series, onsets in suspects:
+        distance, since = max((_distance(series, series, since), -since) for since in onsets)
+        moved += [(distance, -since, series)] * (distance > APART)
+    found = []
+    for (from_a, a_since, a), (from_b, b_since, b) in combinations(moved[:MOST_SUSPECTS], 2):
+        since = max(a_since, b_since)
+        if (
+            a.kind is b.kind
+            and _distance(a, b, since) < from_a * LIKE
+            and _distance(b, a, since) < from_b * LIKE
+        ):
+            for one, other in ((a, b), (b, a)):
+                words = f"its values are like those that {other.name} had"
+                fault = f"may be swapped with {other.name}"
+                found.append(
+                    Finding(
+                        one.name, "swapped", words, a.span.first + min(a_since, b_since), 3, fault
+                    )
+                )
+    return found
+
+
+def _distance(now: Series, past: Series, since: int) -> float:
+    """From one column's current values to a column's past ones, between 0 and 1."""
+    if not now.present[since:].any() or not past.present[: past.span.split].any():
+        return 1.0
+    if now.kind is Kind.NUMBER:
+        new = now.outline(since, now.span.size)
+        return min(
+            (largest_gap(old, new) for old in _alike_stretches(past, since, False)), default=1.0
+        )
+    new_counts, old_counts = now.pooled(since, now.span.size), past.past
+    signed = [
+        Tally(t.cells, sign * t.counts / t.counts.sum())
+        for t, sign in ((new_counts, 1), (old_counts, -1))
+    ]
+    return float(np.abs(Tally.joined(signed).counts).sum() / 2)
+
+
+def misjoined(
+    summaries: Summaries, span: Span, left_out: Collection[int], sound: Collection[str]
+) -> list[Finding]:
+    """Columns that have lost the correlations they always had. Only `sound` columns are asked."""
+    slots = [
+        s
+        for s in range(span.first, span.end)
+        if s in summaries.links and (s not in left_out or s >= span.start)
+    ]
+    places = np.array(slots, int) - span.first
+    if not len(places) or places[-1] < span.split or places[0] >= span.split:
+        return []
+    names = tuple(name for name in summaries.links[slots[-1]].names if name in sound)
+    for since in sorted({span.split, (span.split + span.size) // 2}):
+        length = span.size - since
+        stretches = np.where(
+            places >= since, 0, 1 + (places[places < span.split][-1] - places) // length
+        )
+        wanted = (places >= since) | ((places < span.split) & (stretches <= 12))
+        kept = summaries.links[slots[-1]].names
+        sums = np.zeros((stretches[wanted].max() + 1, 4, len(kept), len(kept)))
+        for slot, stretch in zip(np.array(slots)[wanted], stretches[wanted], strict=True):
+            sums[stretch] += summaries.links[slot].over(kept)
+        use = np.isin(kept, names)
+        rows, correlations = _correlations(sums[:, :, use][:, :, :, use])
+        now, earlier = correlations[0], np.where(rows[1:] >= FEWEST_PAIRS, correlations[1:], np.nan)
+        low, high = np.fmin.reduce(earlier), np.fmax.reduce(earlier)
+        weakest = np.where(low > 0, low, np.where(high < 0, high, 0))
+        strong = (
+            (np.abs(weakest) > STRONG)
+            & (rows[0] >= FEWEST_PAIRS)
+            & ~np.isnan(now)
+            & ~np.eye(len(now), dtype=bool)
+        )
+        noise = np.sqrt(1 / np.maximum(rows[0], 1) + 1 / np.maximum(rows[1:].sum(axis=0), 1))
+        fall = np.abs(np.arctanh(weakest)) - np.arctanh(now) * np.sign(weakest)
+        scatter = np.arctanh(high) - np.arctanh(low)
+        lost = (
+            strong
+            & (np.abs(now) < np.minimum(np.abs(weakest) / 2, 0.05 + 3 * noise))
+            & (fall > 4 * noise)
+            & (fall > scatter * 0.75)
+        )
+        # A column on the wrong rows loses all its links; its partners lose only that one.
+        kept_links = strong & (np.abs(now) > np.maximum(np.abs(weakest) / 2, 0.05 + 3 * noise))
+        blamed = lost.any(axis=1) & ~kept_links.any(axis=1)
+        blamed &= lost.sum(axis=1) == (lost.sum(axis=1) * blamed).max(initial=0)
+        found = []
+        for i in np.flatnonzero(blamed):
+            j = int(np.argmax(np.abs(weakest[i]) * lost[i]))
+            words = f"no longer goes with {names[j]}, as it always did"
+            found.append(Finding(names[i], "join", words, span.first + since, 1, MISJOINED))
+        if found:
+            return found
+    return []
+
+
+def _correlations(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows, x, squares, products = np.moveaxis(sums, 1, 0)
+    count = np.maximum(rows, 1)
+    spread = squares - x**2 / count
+    spread = np.where(spread > 1e-10 * squares, spread, np.nan)
+    shared = products - x * x.swapaxes(1, 2) / count
+    return rows, (shared / np.sqrt(spread * spread.swapaxes(1, 2))).clip(-0.995, 0.995)

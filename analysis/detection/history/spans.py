@@ -1,0 +1,145 @@
+"""The periods under judgement with those before them, and one column's summaries over them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.detection.history.summaries import ALL, MARKS, PRESENT, Kind, Summaries
+from analysis.detection.history.tallies import FINEST, Tally, binned, numbers_of
+from analysis.inputs.pairing.privacy import FEWEST_ROWS
+
+OUTLINE = 2000  # values that stand for a stretch
+
+
+@dataclass(frozen=True)
+class Span:
+    """Consecutive periods, of which those from `first_current` are judged by the earlier ones.
+
+    Two tables without dates are two periods of one slot each.
+    """
+
+    edges: np.ndarray  # the slot at which each period starts, and the one after the last
+    first_current: int
+    end: int  # the slot after the last that has been seen; before the last edge if unfinished
+    cycles: tuple[int, ...] = ()  # in periods: a week of days, say
+    year: int = 0  # in periods, if they divide one
+    week: int = 1  # in slots: the cycle of the row counts
+    ragged: bool = False  # the last slot may be only partly there
+
+    @property
+    def dated(self) -> bool:
+        return self.first_current > 1
+
+    @property
+    def first(self) -> int:
+        return int(self.edges[0])
+
+    @property
+    def start(self) -> int:
+        """The first current slot."""
+        return int(self.edges[self.first_current])
+
+    @property
+    def split(self) -> int:
+        """Counted, as all places within a span are, from its first slot."""
+        return self.start - self.first
+
+    @property
+    def size(self) -> int:
+        return self.end - self.first
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A column that is unusual or, with a `fault`, broken."""
+
+    column: str
+    kind: str
+    description: str
+    since: int  # a slot
+    strength: float  # above 1; larger is further beyond what the past allows
+    fault: str = ""  # a clause that follows the column's name
+
+
+class Series:
+    """One column's counts over a span, on bins of one size. Past slots can be `left_out`."""
+
+    def __init__(
+        self,
+        summaries: Summaries,
+        name: str,
+        span: Span,
+        left_out: Collection[int] = (),
+        names: Mapping[int, str] | None = None,
+    ) -> None:
+        self.name, self.kind, self.span = name, summaries.kinds[name], span
+        self.marks = summaries.tallies[name, "marks"].dense(span.first, span.end, MARKS)
+        tally = summaries.tallies[name, "values"].between(span.first, span.end)
+        if gone := [slot - span.first for slot in left_out if 0 <= slot - span.first < span.split]:
+            self.marks[gone] = 0
+            tally = tally[self.marks[tally.slots - span.first, ALL] > 0]
+        self.rows, self.present = self.marks[:, ALL], self.marks[:, PRESENT]
+        self.slots, self.counts = tally.slots - span.first, tally.counts
+        self.starts = self.slots.searchsorted(np.arange(span.size + 1))
+        firsts = tally.cells[self.starts[:-1][self.present > 0]]
+        self.marker = int((firsts & -firsts).max(initial=FINEST))
+        self._keys, self._names = tally.keys, names or {}
+        self.keys = binned(self._keys, self.marker)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        return numbers_of(self._keys)
+
+    def entries(self, first: int, end: int) -> slice:
+        return slice(self.starts[max(first, 0)], self.starts[max(end, 0)])
+
+    def by_slot(self, weights: np.ndarray) -> np.ndarray:
+        """The sum, in each slot, of a value given for each entry."""
+        sums = np.zeros(self.span.size)
+        filled = self.present > 0
+        sums[filled] = np.add.reduceat(self.counts * weights, self.starts[:-1][filled])
+        return sums
+
+    def outline(self, first: int, end: int, *, without_zero: bool = False) -> np.ndarray:
+        """Sorted numbers, spread evenly through the rows of some slots."""
+        part = self.entries(first, end)
+        numbers, counts = self.numbers[part], self.counts[part]
+        running = (counts * (numbers != 0) if without_zero else counts).cumsum()
+        total = int(running[-1]) if len(running) else 0
+        # An irrational stride cannot keep step with slots of equal size.
+        places = np.arange(total) if total <= OUTLINE else _SPREAD * total
+        return np.sort(numbers[running.searchsorted(places, "right")])
+
+    def pooled(self, first: int, end: int) -> Tally:
+        """The counts of some slots together."""
+        part = self.entries(first, end)
+        return Tally.of(np.int64(0), self.keys[part], self.counts[part])
+
+    @cached_property
+    def past(self) -> Tally:
+        return self.pooled(0, self.span.split)
+
+    @cached_property
+    def past_outline(self) -> np.ndarray:
+        return self.outline(0, self.span.split)
+
+    def label(self, key: int) -> str:
+        """A category as a report may name it."""
+        if self.kind is Kind.CATEGORY:
+            return self._names.get(key, "an unnamed value")
+        return f"{float(numbers_of(np.array([key]))[0]):z,.4g}"
+
+    def quotable(self, first: int, end: int) -> bool:
+        return bool(self.present[first:end].sum() >= FEWEST_ROWS)
+
+
+_SPREAD = np.sort(np.arange(OUTLINE) * (np.sqrt(5) - 1) / 2 % 1)
+
+
+def rolling(values: np.ndarray, length: int) -> np.ndarray:
+    """The sum of every run of `length` slots, along the first axis."""
+    running = np.concatenate([np.zeros((1, *values.shape[1:])), values.cumsum(axis=0)])
+    length = min(length, len(values))
+    return running[length:] - running[: len(running) - length]

@@ -1,0 +1,125 @@
+"""Counts of values by slot of time, which merge to the same result however the rows were divided.
+
+A value becomes a 32-bit key that keeps its order. A bin is a key cut short, with a 1 after the bits
+that remain, so every key says how coarse it is. A slot with too many bins loses more bits.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+
+KEY = 0xFFFFFFFF
+FINEST = 1 << 6  # the marker of a bin that keeps five digits of a number
+LARGEST = 1e38
+Slots = np.ndarray | np.int64  # one for each row, or one for all
+
+
+def number_keys(values: np.ndarray) -> np.ndarray:
+    """Through single precision, so that a change of storage alone changes nothing."""
+    bits = (np.clip(values, -LARGEST, LARGEST).astype(np.float32) + np.float32(0)).view(np.int32)
+    return (bits ^ ((bits >> 31) | np.int32(-(1 << 31)))).view(np.uint32)
+
+
+def numbers_of(keys: np.ndarray) -> np.ndarray:
+    flipped = keys.astype(np.uint32).view(np.int32)
+    values = (flipped ^ ((~flipped >> 31) | np.int32(-(1 << 31)))).view(np.float32).astype(float)
+    return np.where(np.abs(values) < 1 / LARGEST * 1e6, 0, values)
+
+
+def scrambled(keys: np.ndarray) -> np.ndarray:
+    """A hash that is the same in every release. The constants are MurmurHash3's."""
+    keys = keys * np.uint32(0x85EBCA6B)
+    keys ^= keys >> np.uint32(15)
+    keys *= np.uint32(0xC2B2AE35)
+    return keys ^ (keys >> np.uint32(16))
+
+
+def text_keys(texts: Iterable[str]) -> np.ndarray:
+    return scrambled(np.array([crc32(t.encode(errors="replace")) for t in texts], np.uint32))
+
+
+def binned(keys: np.ndarray, marker: np.ndarray | int = FINEST) -> np.ndarray:
+    return (keys.astype(np.int64, copy=False) & -(2 * marker)) | marker
+
+
+def run_starts(ordered: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.concatenate([[len(ordered) > 0], ordered[1:] != ordered[:-1]]))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`cells` are sorted and distinct. Each holds a slot above a key."""
+
+    cells: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, slots: Slots, keys: Slots, counts: np.ndarray | None = None) -> Self:
+        cells = np.asarray((slots << 32) | keys)
+        if counts is None:
+            cells.sort()
+            starts = run_starts(cells)
+            return cls(cells[starts], np.diff(starts, append=len(cells)))
+        order = cells.argsort(kind="stable")
+        return cls._summed(cells[order], counts[order])
+
+    @classmethod
+    def _summed(cls, cells: np.ndarray, counts: np.ndarray) -> Self:
+        starts = run_starts(cells)
+        return cls(cells[starts], np.add.reduceat(counts, starts) if len(starts) else counts)
+
+    @classmethod
+    def joined(cls, tallies: Iterable[Self]) -> Self:
+        cells, counts = map(
+            np.concatenate, zip(*((t.cells, t.counts) for t in tallies), strict=True)
+        )
+        in_turn = (cells[1:] > cells[:-1]).all()
+        return cls(cells, counts) if in_turn else cls.of(cells >> 32, cells & KEY, counts)
+
+    @property
+    def slots(self) -> np.ndarray:
+        return self.cells >> 32
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self.cells & KEY
+
+    def __getitem__(self, which: slice | np.ndarray) -> Self:
+        return type(self)(self.cells[which], self.counts[which])
+
+    def between(self, first: int, end: int) -> Self:
+        return self[slice(*self.cells.searchsorted([int(first) << 32, int(end) << 32]))]
+
+    def dense(self, first: int, end: int, keys: int) -> np.ndarray:
+        """A row for each slot and a column for each of a few small keys."""
+        part = self.between(first, end)
+        table = np.zeros((end - first, keys))
+        table[part.slots - first, part.keys] = part.counts
+        return table
+
+    def coarsened(self, most: int) -> Self:
+        """With each slot's bins of one size, the finest of which it needs at most `most`."""
+        if not len(self.cells):
+            return self
+        starts = run_starts(self.slots)
+        sizes = np.diff(starts, append=len(self.cells))
+        markers = np.maximum.reduceat(self.cells & -self.cells, starts)
+        if sizes.max() > most:
+            # Neighbours stay in different bins until their highest differing bit is cut off.
+            bits = np.frexp((self.cells[1:] ^ self.cells[:-1]).astype(float))[1]
+            places = np.repeat(np.arange(len(starts)) * 34, sizes)[1:] + np.minimum(bits, 33)
+            parted = np.bincount(places, minlength=34 * len(starts)).reshape(-1, 34)[:, :33]
+            bins = 1 + parted[:, ::-1].cumsum(axis=1)[:, ::-1]
+            markers = np.maximum(markers, 1 << ((bins > most).sum(axis=1) - 2).clip(0))
+        return self._summed(binned(self.cells, np.repeat(markers, sizes)), self.counts)
+
+    def lowest(self, most: int) -> Self:
+        """Each slot's smallest keys. Of hashes, that is a sample which merges."""
+        starts = run_starts(self.slots)
+        places = np.arange(len(self.cells)) - np.repeat(
+            starts, np.diff(starts, append=len(self.cells))
+        )
+        return self[places < most]

@@ -1,0 +1,107 @@
+"""A monitor as a ZIP archive of JSON and plain arrays. `book/stored.md` gives the layout."""
+
+import json
+import zlib
+from dataclasses import asdict
+from os import PathLike
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from analysis.detection.history import Kind
+from analysis.detection.history.packing import pack, unpack
+from analysis.detection.monitor.watching import Look, Monitor
+from analysis.detection.monitor.windows import Summary
+from analysis.errors import InputError
+from analysis.files import atomic
+
+FORMAT, VERSION = "driftbook monitor", 1
+SETTINGS = "short", "long", "step", "exact", "alpha", "thresholds", "adapt", "independent"
+STATE = "rows", "since", "advised", "faults", "unusual"
+
+
+def save(monitor: Monitor, path: str | PathLike[str]) -> None:
+    past, dependence = monitor.past, monitor.dependence
+    past.settle(monitor.names, monitor.kinds)
+    summaries = [summary for pane in monitor.panes for summary in pane]
+    about = {
+        "format": FORMAT,
+        "version": VERSION,
+        "settings": {name: getattr(monitor, name) for name in SETTINGS},
+        "state": {name: getattr(monitor, name) for name in STATE},
+        "columns": monitor.columns.tolist(),
+        "kinds": monitor.kinds,
+        "spoilt": past.spoilt,
+        "panes": [[len(s.values), s.counts is not None, s.categories] for s in summaries],
+        "looks": [asdict(look) for look in monitor.looks],
+    }
+    arrays: dict[str, Any] = {
+        "about": np.frombuffer(json.dumps(about, default=_plain).encode(), np.uint8),
+        "past": np.frombuffer(pack(past.summaries), np.uint8),
+        "hashes": past.hashes,
+        "correlations": past.correlations,
+        "buffer": monitor.buffer,
+        "values": np.concatenate([[], *(summary.values for summary in summaries)]),
+        "counts": np.concatenate([[], *(summary.weights for summary in summaries)]),
+        "spreads": np.array(monitor.spreads),
+        "within": np.array(dependence.within),
+        "between": np.array(dependence.between),
+        "inflation": dependence.inflation,
+        "freedom": dependence.freedom,
+    } | dict(zip(("cuts", "hits", "present"), dependence.previous or (), strict=False))
+    with atomic(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, **arrays)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def load(path: str | PathLike[str]) -> Monitor:
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            about = json.loads(arrays["about"].tobytes())
+            if about["format"] == FORMAT and about["version"] > VERSION:
+                raise InputError(f"{path} was saved by a newer Driftbook; upgrade to open it.")
+            return _restored(about, arrays)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except (ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error):
+        raise InputError(f"{path} is not a saved monitor, or is damaged.") from None
+
+
+def _restored(about: dict[str, Any], arrays: Any) -> Monitor:
+    def name(saved: Any) -> Any:
+        return tuple(saved) if isinstance(saved, list) else saved
+
+    monitor = Monitor(**about["settings"])
+    vars(monitor).update({key: about["state"][key] for key in STATE}, buffer=arrays["buffer"])
+    monitor.columns = pd.Index(list(map(name, about["columns"])))
+    monitor.kinds = [kind and Kind(kind) for kind in about["kinds"]]
+    for look in about["looks"]:
+        typed = {"column": name(look["column"]), "scores": np.array(look["scores"])}
+        monitor.looks.append(Look(**look | typed))
+
+    ends, width = np.cumsum([size for size, *_ in about["panes"]], dtype=int), len(monitor.kinds)
+    cells = (np.split(arrays[key], ends) for key in ("values", "counts"))
+    summaries = [
+        Summary(values, counts if weighted else None, categories)
+        for (_, weighted, categories), values, counts in zip(about["panes"], *cells, strict=False)
+    ]
+    monitor.panes.extend(summaries[at : at + width] for at in range(0, len(summaries), width or 1))
+    monitor.spreads.extend(arrays["spreads"].tolist())
+
+    past, dependence = monitor.past, monitor.dependence
+    past.windows, past.summaries = monitor.rows // monitor.short, unpack(arrays["past"].tobytes())
+    past.spoilt, past.hashes = about["spoilt"], arrays["hashes"]
+    past.correlations = arrays["correlations"]
+    dependence.within.extend(arrays["within"])
+    dependence.between.extend(arrays["between"])
+    dependence.inflation, dependence.freedom = arrays["inflation"], arrays["freedom"]
+    if "cuts" in arrays:
+        dependence.previous = arrays["cuts"], arrays["hits"], arrays["present"]
+    return monitor
