@@ -42,7 +42,8 @@ def driftbook(capsys):
 def test_exit_status_tells_drift_from_failure(driftbook, monkeypatch):
     assert driftbook("compare last.csv this.csv")[0] == 0
     assert driftbook("compare last.csv this.csv --fail-on significant")[0] == 1
-    assert driftbook("compare last.csv last.csv --fail-on any")[0] == 0
+    assert driftbook("compare last.csv this.csv --fail-on unusual")[0] == 1
+    assert driftbook("compare last.csv last.csv --fail-on any")[0] == 1  # delivered twice
     pd.read_csv("last.csv").drop(columns="risk").to_csv("less.csv", index=False)
     assert driftbook("compare last.csv less.csv --fail-on significant")[0] == 1
     assert driftbook("compare last.csv absent.csv --fail-on any")[0] == 2
@@ -227,3 +228,15 @@ def test_documented_examples(driftbook, folder, block):
             assert status != 2 or shown.startswith("driftbook: "), err
             pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("..."))
             assert re.match(pattern, " ".join((out or err).split())), out + err
+
+
+def test_a_gate_that_tested_nothing_does_not_pass(driftbook):
+    last = pd.read_csv("last.csv").sort_values("reviewed")
+    last[:-300].to_csv("a.csv", index=False)
+    last[-300:].to_csv("b.csv", index=False)
+    for level in "significant", "unusual":
+        assert driftbook(f"compare a.csv b.csv --fail-on {level}")[0] == 0
+    assert driftbook("compare a.csv b.csv --fail-on unusual --ignore reviewed")[0] == 1
+    last[:2].to_csv("a.csv", index=False)
+    last[2:4].to_csv("b.csv", index=False)
+    assert driftbook("compare a.csv b.csv --fail-on significant")[0] == 1

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.adaptation.comparison.findings import Anomaly, ColumnFinding
 from analysis.detection.history import History
-from analysis.detection.history.mix_ups import MISJOINED
+from analysis.detection.history.joins import MISJOINED
 from analysis.inputs.pairing import Aside, Pair
 
 ABSENT = "is absent"
@@ -23,14 +23,15 @@ def anomalies(
     ]
     beyond, start = set(history.judgement.beyond_past), history.when(history.span.start)
     forgetful = {str(name) for name, memory in data.memories.items() if memory == 1}
+    sound = not any(each.fault for each in history.judgement.findings)
     for column in columns:
-        if column.change == "relation" and column.level == "significant" and not start:
-            if not any(each.fault for each in history.judgement.findings):
-                found.append(Anomaly(column.column, "join", column.description, fault=MISJOINED))
+        name, related = column.column, column.change == "relation"
+        if related and column.level == "significant" and sound and not history.past:
+            found.append(Anomaly(name, "join", column.description, start, MISJOINED))
         # A column that has never wandered is allowed only chance, and the test has ruled that out.
-        elif start and column.level != "none" and column.column in forgetful:
-            found.append(Anomaly(column.column, column.change, column.description, start))
-            beyond.add(column.column)
+        elif start and column.level != "none" and name in forgetful and not related:
+            found.append(Anomaly(name, column.change, column.description, start))
+            beyond.add(name)
     first = {each.column: each for each in reversed(found)}
     found = [each for each in found if first[each.column] is each]
     return found, [each.column for each in found if each.column in beyond]

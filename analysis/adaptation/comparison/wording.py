@@ -63,11 +63,15 @@ def basis(result: Findings) -> str:
         f"{name} ({rows:,} rows)" for name, rows in zip(result.names, result.rows, strict=True)
     )
     past = f" What is usual was learnt from {result.past}." * bool(result.past)
-    return f"Compared {new} with {old}; {p_words(result.p_value)} for the table as a whole.{past}"
+    evidence = p_words(result.p_value, result.alpha)
+    return f"Compared {new} with {old}; {evidence} for the table as a whole.{past}"
 
 
-def p_words(p_value: float) -> str:
-    return "p ≤ 0.001" if p_value <= 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
+def p_words(p_value: float, alpha: float) -> str:
+    """At the floor of the test, or at `alpha` itself, only a bound is known."""
+    if p_value <= 0.001 or p_value == alpha:
+        return f"p ≤ {max(p_value, 0.001):g}"
+    return f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
 
 
 def severity_word(level: str) -> str:

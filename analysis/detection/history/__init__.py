@@ -1,8 +1,9 @@
 """Is a period unusual for this table, or broken? Start at `judging.py`.
 
 `summaries` reduces each slot of time to mergeable `tallies`, and `spans` lays them out as past and
-current periods. `unusual` sets each column against its `forecasts`. `column_faults`, `mix_ups` and
-`table_faults` name faults, many by `surges` in a mark. `two_tables` does all this for a `Pair`.
+current periods. `unusual` sets each column against its `forecasts`. `column_faults`, `mix_ups`,
+`joins` and `table_faults` name faults, many by `surges` in a mark. `two_tables` does all this for a
+`Pair`, with slots from `calendars`. `packing` turns summaries into bytes.
 
 Summaries in place of rows follow whylogs; judging them by their own past follows popmon, GATE
 (Shankar et al., 2023) and Auto-Validate by-History (Tu et al., 2023).

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.detection.history.spans import Finding, Series, rolling
+from analysis.detection.history.spans import Finding, Series, onset, rolling
 from analysis.detection.history.summaries import DECIMALS, ROUND, Kind
 from analysis.detection.history.surges import EVIDENCE, Surge, divergence, surge
 from analysis.detection.history.tallies import Tally, binned, number_keys, run_starts
@@ -100,13 +100,18 @@ def one_value(series: Series) -> Finding | None:
             continue
         # The slot in which a fault starts has some sound rows too.
         settled = slice(found.first + (found.end - found.first > 2), found.end)
-        stuck = hits[settled].sum() >= STUCK * series.present[settled].sum()
+        others = 1 - hits[settled].sum() / max(series.present[settled].sum(), 1)
+        stuck = others <= (1 - STUCK) * (1 - found.usual)
         if stuck:
             broken = found.beyond(found.worst, LEAST) and found.beyond(
                 _commonest(series, found), 0, EVIDENCE / 2
             )
         else:
-            broken = series.kind is Kind.NUMBER and _spike(series, key, hits, found)
+            broken = (
+                series.kind is Kind.NUMBER
+                and found.usual < 0.5
+                and _spike(series, key, hits, found)
+            )
         if broken:
             words = (
                 f"rows equal to {_written(series, key, found)}: {shares(found.usual, found.share)}"
@@ -362,7 +367,9 @@ def length(series: Series) -> Finding | None:
         means = rolling(sums[:split], size - since)[rows > 0] / rows[rows > 0]
         if not LENGTHS[0] * means.min() <= new.mean() <= LENGTHS[1] * means.max():
             fault = f"has much {'shorter' if new.mean() < old.mean() else 'longer'} values"
-            words = "mean length {} → {}".format(*figures(old.mean(), new.mean()))
+            since = split + onset(sums[split:], series.present[split:], old.mean())
+            now = series.outline(since, size).mean()
+            words = "mean length {} → {}".format(*figures(old.mean(), now))
             return _fault(series, "length", fault, words, since, 0.5)
     return None
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from analysis.detection.history import column_faults, mix_ups, table_faults
+from analysis.detection.history import column_faults, joins, mix_ups, table_faults
 from analysis.detection.history.spans import Finding, Series, Span
 from analysis.detection.history.summaries import ROWS, Kind, Summaries
 from analysis.detection.history.unusual import Reading, unusual
@@ -61,12 +61,13 @@ def judge(
         suspects.append((series, sorted(onsets)))
         if series.kind is Kind.NUMBER and not (fault and fault.kind in ("gaps", "stuck")):
             plain = bool(lead and lead.strength > PLAIN) if series.name in readings else None
+            plain = False if fault and fault.kind == "range" else plain
             conversions = (mix_ups.converted(series, since, plain) for since in sorted(onsets))
             if unit := next(filter(None, conversions), None):
                 faults[series.name] = unit
     faults |= {found.column: found for found in mix_ups.swapped(suspects)}
     sound = [series.name for series in compared if series.name not in faults]
-    faults |= {found.column: found for found in mix_ups.misjoined(summaries, span, spoilt, sound)}
+    faults |= {found.column: found for found in joins.misjoined(summaries, span, spoilt, sound)}
 
     whole = table_faults.redelivered(
         summaries, span, bad_rows, whole=not (span.dated or overlapping)

@@ -1,12 +1,12 @@
-"""Columns that are right in themselves, but in another unit, place or order of rows."""
+"""Columns that are right in themselves, but in another unit or under another name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
-from analysis.detection.history.spans import Finding, Series, Span
-from analysis.detection.history.summaries import Kind, Summaries
+from analysis.detection.history.spans import Finding, Series
+from analysis.detection.history.summaries import Kind
 from analysis.detection.history.tallies import Tally
 from analysis.printing import figures
 from analysis.scoring.presorted import largest_gap
@@ -25,27 +25,31 @@ CONVERSIONS = [
 ]
 DECILES = np.linspace(0.1, 0.9, 9)
 APART = 0.25  # the largest gap between two cumulative distributions, beyond chance
-STRONG = 0.25  # a correlation that every past stretch has reached
 LIKE = 0.5  # of the distance from a column's own past
-FEWEST_PAIRS, MOST_SUSPECTS = 20, 40
-MISJOINED = "may be joined to the wrong rows"
+ENOUGH_ROWS, MOST_SUSPECTS = 20, 40
 
 
 def _noise(*samples: np.ndarray) -> float:
     return float(np.sqrt(sum(1 / len(sample) for sample in samples)))
 
 
-def _alike_stretches(series: Series, since: int, without_zero: bool) -> list[np.ndarray]:
-    """What the current values should resemble: the latest past, or the same season a year ago."""
-    span, length = series.span, series.span.size - since
-    known = np.flatnonzero(series.present[: span.split])
+def _onset_end(series: Series, since: int) -> int:
+    """A mix-up is sudden, so it is judged on the first period from `since`, or on enough rows."""
+    enough = since + 1 + int(series.present[since:].cumsum().searchsorted(ENOUGH_ROWS))
+    return min(max(since + series.span.period, enough), series.span.size)
+
+
+def _alike_stretches(series: Series, since: int, end: int, without_zero: bool) -> list[np.ndarray]:
+    """What some slots should resemble: those before them, or the same season a year ago."""
+    span, length = series.span, end - since
+    # The period before a late onset may be spoilt in part.
+    known = np.flatnonzero(series.present[: max(span.split, since - span.period)])
     if not len(known):
         return []
     ends = [known[-1] + 1 - turn * length for turn in range(6 if span.dated else 1)]
-    stretches = [(end - length, end) for end in ends] + [(ends[0] - 6 * length, ends[0])]
-    if span.year and (year := len(span.edges) - 1 - span.year) > 0:
-        back = span.edges[-1] - span.edges[year]
-        stretches.append((since - back, min(span.size - back, span.split)))
+    stretches = [(last - length, last) for last in ends] + [(ends[0] - 6 * length, ends[0])]
+    if span.year and (back := span.year * span.period) <= since:
+        stretches.append((since - back, min(end - back, ends[0])))
     found = [series.outline(*stretch, without_zero=without_zero) for stretch in stretches]
     return [outline for outline in found if len(outline) >= 3]
 
@@ -56,10 +60,11 @@ def converted(series: Series, since: int, plain: bool | None) -> Finding | None:
     The weather can multiply a column by two, so such a factor needs a change that is `plain`.
     Where the past is too short to say (None), it needs a column that has stood still.
     """
-    fits = []
+    fits, end = [], _onset_end(series, since)
+    both_signs = 0.02 < (series.past_outline < 0).sum() / max(len(series.past_outline), 1) < 0.98
     for scaling in (True, False):  # zero is the same in any unit without an offset
-        new = series.outline(since, series.span.size, without_zero=scaling)
-        olds = _alike_stretches(series, since, scaling)
+        new = series.outline(since, end, without_zero=scaling)
+        olds = _alike_stretches(series, since, end, scaling)
         if len(new) < 3 or not olds or new[0] == new[-1]:
             continue
         if min(largest_gap(old, new) - _noise(old, new) for old in olds) < APART / 2:
@@ -69,15 +74,14 @@ def converted(series: Series, since: int, plain: bool | None) -> Finding | None:
         wandering = max(largest_gap(olds[0], old) for old in olds)
         bold = wandering < 0.05 + 2 * _noise(olds[0], new) if plain is None else plain
         for factor, offset, words in CONVERSIONS:
-            if scaling == bool(offset) or (0.2 < factor < 5 and abs(offset) < 100 and not bold):
+            mild = both_signs if factor == -1 else 0.2 < factor < 5 and abs(offset) < 100
+            if scaling == bool(offset) or (mild and not bold):
                 continue
             misfits = np.abs(np.sort((now - offset) / factor) - before).mean(axis=1)
             old, misfit = olds[misfits.argmin()], misfits.min()
             if misfit < as_is / 3 and _undoes(factor, offset, old, new, wandering):
                 medians = "median {} → {}, ".format(*figures(np.median(old), np.median(new)))
-                fits.append(
-                    (misfit, factor, medians * series.quotable(since, series.span.size) + words)
-                )
+                fits.append((misfit, factor, medians * series.quotable(since, end) + words))
     if not fits:
         return None
     _, factor, words = min(fits)
@@ -134,80 +138,13 @@ def _distance(now: Series, past: Series, since: int) -> float:
     """From one column's current values to a column's past ones, between 0 and 1."""
     if not now.present[since:].any() or not past.present[: past.span.split].any():
         return 1.0
+    end = _onset_end(now, since)
     if now.kind is Kind.NUMBER:
-        new = now.outline(since, now.span.size)
-        return min(
-            (largest_gap(old, new) for old in _alike_stretches(past, since, False)), default=1.0
-        )
-    new_counts, old_counts = now.pooled(since, now.span.size), past.past
+        new, olds = now.outline(since, end), _alike_stretches(past, since, end, False)
+        return min((largest_gap(old, new) for old in olds), default=1.0)
+    new_counts, old_counts = now.pooled(since, end), past.past
     signed = [
         Tally(t.cells, sign * t.counts / t.counts.sum())
         for t, sign in ((new_counts, 1), (old_counts, -1))
     ]
     return float(np.abs(Tally.joined(signed).counts).sum() / 2)
-
-
-def misjoined(
-    summaries: Summaries, span: Span, left_out: Collection[int], sound: Collection[str]
-) -> list[Finding]:
-    """Columns that have lost the correlations they always had. Only `sound` columns are asked."""
-    slots = [
-        s
-        for s in range(span.first, span.end)
-        if s in summaries.links and (s not in left_out or s >= span.start)
-    ]
-    places = np.array(slots, int) - span.first
-    if not len(places) or places[-1] < span.split or places[0] >= span.split:
-        return []
-    names = tuple(name for name in summaries.links[slots[-1]].names if name in sound)
-    for since in sorted({span.split, (span.split + span.size) // 2}):
-        length = span.size - since
-        stretches = np.where(
-            places >= since, 0, 1 + (places[places < span.split][-1] - places) // length
-        )
-        wanted = (places >= since) | ((places < span.split) & (stretches <= 12))
-        kept = summaries.links[slots[-1]].names
-        sums = np.zeros((stretches[wanted].max() + 1, 4, len(kept), len(kept)))
-        for slot, stretch in zip(np.array(slots)[wanted], stretches[wanted], strict=True):
-            sums[stretch] += summaries.links[slot].over(kept)
-        use = np.isin(kept, names)
-        rows, correlations = _correlations(sums[:, :, use][:, :, :, use])
-        now, earlier = correlations[0], np.where(rows[1:] >= FEWEST_PAIRS, correlations[1:], np.nan)
-        low, high = np.fmin.reduce(earlier), np.fmax.reduce(earlier)
-        weakest = np.where(low > 0, low, np.where(high < 0, high, 0))
-        strong = (
-            (np.abs(weakest) > STRONG)
-            & (rows[0] >= FEWEST_PAIRS)
-            & ~np.isnan(now)
-            & ~np.eye(len(now), dtype=bool)
-        )
-        noise = np.sqrt(1 / np.maximum(rows[0], 1) + 1 / np.maximum(rows[1:].sum(axis=0), 1))
-        fall = np.abs(np.arctanh(weakest)) - np.arctanh(now) * np.sign(weakest)
-        scatter = np.arctanh(high) - np.arctanh(low)
-        lost = (
-            strong
-            & (np.abs(now) < np.minimum(np.abs(weakest) / 2, 0.05 + 3 * noise))
-            & (fall > 4 * noise)
-            & (fall > scatter * 0.75)
-        )
-        # A column on the wrong rows loses all its links; its partners lose only that one.
-        kept_links = strong & (np.abs(now) > np.maximum(np.abs(weakest) / 2, 0.05 + 3 * noise))
-        blamed = lost.any(axis=1) & ~kept_links.any(axis=1)
-        blamed &= lost.sum(axis=1) == (lost.sum(axis=1) * blamed).max(initial=0)
-        found = []
-        for i in np.flatnonzero(blamed):
-            j = int(np.argmax(np.abs(weakest[i]) * lost[i]))
-            words = f"no longer goes with {names[j]}, as it always did"
-            found.append(Finding(names[i], "join", words, span.first + since, 1, MISJOINED))
-        if found:
-            return found
-    return []
-
-
-def _correlations(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows, x, squares, products = np.moveaxis(sums, 1, 0)
-    count = np.maximum(rows, 1)
-    spread = squares - x**2 / count
-    spread = np.where(spread > 1e-10 * squares, spread, np.nan)
-    shared = products - x * x.swapaxes(1, 2) / count
-    return rows, (shared / np.sqrt(spread * spread.swapaxes(1, 2))).clip(-0.995, 0.995)

@@ -37,6 +37,11 @@ class Span:
         return int(self.edges[0])
 
     @property
+    def period(self) -> int:
+        """In slots."""
+        return int(self.edges[1] - self.edges[0])
+
+    @property
     def start(self) -> int:
         """The first current slot."""
         return int(self.edges[self.first_current])
@@ -143,3 +148,9 @@ def rolling(values: np.ndarray, length: int) -> np.ndarray:
     running = np.concatenate([np.zeros((1, *values.shape[1:])), values.cumsum(axis=0)])
     length = min(length, len(values))
     return running[length:] - running[: len(running) - length]
+
+
+def onset(sums: np.ndarray, rows: np.ndarray, level: float) -> int:
+    """The start of the last slots whose rows together stray furthest from `level`."""
+    excess, seen = (each[::-1].cumsum()[::-1] for each in (sums - level * rows, rows))
+    return int(np.argmax(np.abs(excess) / np.sqrt(np.maximum(seen, 1)) * (rows > 0)))

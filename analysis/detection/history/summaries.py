@@ -16,12 +16,11 @@ from analysis.detection.history.tallies import (
     scrambled,
     text_keys,
 )
-from analysis.inputs.pairing.privacy import FEWEST_ROWS
 from analysis.parallel import threaded
 
 ROWS = "(rows)"  # stands for the whole table where a column's name would
 MOST_BINS, MOST_CATEGORIES, SAMPLED_ROWS = 256, 2048, 256  # in one slot
-MOST_LINKED = 40  # columns whose correlations are kept
+MOST_LINKED, FEWEST_LINKED = 40, 3  # columns whose correlations are kept, and rows a slot
 DECIMALS = (-2, -1, 0, 1, 2)  # places to which values may have been rounded
 # The keys of a column's "marks": its rows, those with a value, and those exact at each of DECIMALS.
 ALL, PRESENT, ROUND = 0, 1, 2
@@ -173,10 +172,9 @@ def _links(slots: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
     """On a scale that needs no other rows: a signed logarithm, or a category's hash."""
     linked = [c for c in columns if c.kind in (Kind.NUMBER, Kind.CATEGORY)][:MOST_LINKED]
     order = np.argsort(slots, kind="stable")
-    parts = [
-        rows for rows in np.split(order, run_starts(slots[order])[1:]) if len(rows) >= FEWEST_ROWS
-    ]
-    if len(linked) < 2 or not parts:
+    parts = np.split(order, run_starts(slots[order])[1:])
+    # A row or two a slot would make the sums larger than the rows, and too few to judge by.
+    if len(linked) < 2 or len(slots) < FEWEST_LINKED * len(parts):
         return {}
     scores = [
         np.where(np.isnan(c.numbers), np.nan, _keys(c) / 2.0**32)

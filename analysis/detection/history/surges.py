@@ -52,16 +52,24 @@ def surge(hits: np.ndarray, rows: np.ndarray, split: int) -> Surge | None:
         return None
     usual = hits[:split].sum() / past_rows
     smoothed = (hits[:split].sum() + 0.5) / (past_rows + 1)
+    running = [np.append(0, each.cumsum()) for each in (hits, rows)]
     starts, ends = runs(split, len(hits))
-    marked, seen = (r[ends] - r[starts] for r in (np.append(0, a.cumsum()) for a in (hits, rows)))
-    share = marked / np.maximum(seen, 1)
-    evidence = seen * divergence(share, smoothed) * (share > smoothed)
-    best = int(np.argmax(evidence - 1e-9 * (ends - starts)))
-    length = int(ends[best] - starts[best])
+    block = (len(hits) - split) // MOST_BLOCKS + 1
+    for _ in range(1 + (block > 1)):  # among blocks, and then among the slots near the best ends
+        marked, seen = (each[ends] - each[starts] for each in running)
+        share = marked / np.maximum(seen, 1)
+        evidence = seen * divergence(share, smoothed) * (share > smoothed)
+        best = int(np.argmax(evidence - 1e-9 * (ends - starts)))
+        first, end, near = int(starts[best]), int(ends[best]), np.arange(-block, block + 1)
+        starts, ends = (
+            g.ravel().clip(split, len(hits)) for g in np.meshgrid(first + near, end + near)
+        )
+        starts, ends = starts[starts < ends], ends[starts < ends]
+    length = end - first
     earlier, of = rolling(hits[:split], length), rolling(rows[:split], length)
     # A stretch with few rows can reach any share by chance, so it is padded with usual ones.
     padded = np.maximum(of, min(seen[best], of.max()) / 2)
     worst = max(((earlier + smoothed * (padded - of)) / np.maximum(padded, 1e-9)).max(), smoothed)
     effective = 1 / (1 / max(seen[best], 1) + 1 / past_rows)
-    found = int(starts[best]), int(ends[best]), effective, float(share[best])
+    found = first, end, effective, float(share[best])
     return Surge(*found, float(usual), float(worst), float(evidence[best]))

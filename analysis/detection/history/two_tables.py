@@ -35,7 +35,7 @@ class History:
         """The periods that the current ones were judged by, or nothing if they were too few."""
         if not (self.calendar and self.judgement.readings):
             return ""
-        count, length = self.span.first_current, int(self.span.edges[1] - self.span.edges[0])
+        count, length = self.span.first_current, self.span.period
         unit = self.calendar.unit
         if unit == "day" and not length % 7:
             unit, length = "week", length // 7
@@ -106,9 +106,8 @@ def _calendar(data: Pair) -> Calendar | None:
     start = data.time[1][data.time[1] >= min(start, old.max())].min()
     step, reach = spacing(old), np.ptp(np.quantile(old, [STRAYS, 1 - STRAYS]))
     if not holds_dates(data.tables[0][data.roles.time]):
-        return Calendar(
-            "step", start, max(step, reach / LOOK_BACK * 2, np.ptp(new) / MOST_SLOTS) or 1
-        )
+        least, step = max(reach / LOOK_BACK * 2, np.ptp(new) / MOST_SLOTS), step or 1
+        return Calendar("step", start, step * max(1, np.ceil(least / step)))
     unit = "hour" if step < DAY / 2 and reach < 7 * DAY else unit_for(step)
     # Where the tables share a day, days are counted from the first current row.
     shared = unit in ("hour", "day") and Calendar(unit).slots(old.max()) == Calendar(unit).slots(

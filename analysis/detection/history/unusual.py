@@ -9,10 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from analysis.detection.history.forecasts import FEWEST_ERRORS, JUDGED_ON, earlier, forecasts
-from analysis.detection.history.spans import Finding, Series
+from analysis.detection.history.spans import Finding, Series, onset
 from analysis.detection.history.summaries import Kind
 from analysis.detection.history.tallies import binned, number_keys
 from analysis.printing import figures
@@ -22,8 +22,9 @@ CUTS = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 FLOOR = 0.025  # an error this small, in standard deviations of a row, is never remarkable
 USUAL_SCATTER, SCATTER_WEIGHT = 0.3, 10  # of log scores; and how many periods that guess is worth
 WILD = 4  # past errors count for at most this many typical ones
+MARGIN = 1.1  # real tables have heavier tails than a few periods show
 STRAYING = 2  # errors
-NEARLY = 0.5  # of the bar: a change worth a look for a fault, though not unusual
+NEARLY = 0.4  # of the bar: a change worth a look for a fault, though not unusual
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Measure:
     rows: np.ndarray
     as_written: Callable[[np.ndarray], np.ndarray] | None = None  # None for a share
     squares: np.ndarray | None = None
+    with_spread: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,14 +73,12 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
         further, its_scores = _scored(values - distant, noise, past)
         expected[past], allowed[past], scores[past] = distant[past], further[past], its_scores[past]
     for lag in range(span.year - 1, span.year + 2) if span.year > 2 else ():
-        # What also happened about a year ago is the season, be it a level or a jump.
-        for again in (
-            earlier(values, periods, lag),
-            expected + earlier(values - expected, periods, lag),
-        ):
-            scores = np.fmin(
-                scores, np.where(np.isnan(scores), np.nan, np.abs(values - again) / allowed * 1.5)
-            )
+        # What also happened about a year ago is the season, be it a jump or a level.
+        again = [expected + earlier(values - expected, periods, lag)]
+        again += [earlier(values, periods, lag)] * (lag == span.year or not span.cycles)
+        scores = np.minimum(
+            scores, np.fmin.reduce([scores, *np.abs(values - again) / allowed * 1.5])
+        )
     scores[past:][~applies[periods[past:]][:, windows]] = np.nan
 
     largest = np.log1p(np.fmax.reduce(scores, axis=1))
@@ -89,7 +89,9 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
     squares = usual.var() * len(usual) + USUAL_SCATTER**2 * SCATTER_WEIGHT
     scatter = np.sqrt(squares / (len(usual) + SCATTER_WEIGHT) * (1 + 1 / len(usual)))
     alpha /= len(periods) - past
-    bar = np.expm1(usual.mean() - ndtri(alpha) * scatter)
+    bar = MARGIN * np.expm1(
+        usual.mean() - stdtrit(len(usual) + 2 * SCATTER_WEIGHT, alpha) * scatter
+    )
     bar = max(bar, -ndtri(alpha / 2 / len(measures)))  # however calm the past, chance has its due
 
     def reading(row: int, place: int) -> Reading:
@@ -103,6 +105,7 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
             value, low, high = (eased * (1 + 3 / 4 * one_row) - 3 / 8 * one_row).round(9).clip(0, 1)
         else:
             value, low, high = np.exp(three) if statistic == "spread" else measure.as_written(three)
+            low = max(low, 0) if series.past_outline[0] >= 0 else low
         return Reading(measure.subject, value, low, high, measure.as_written is None)
 
     last = reading(
@@ -123,7 +126,7 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
     strayed, began = (values - expected)[:, place] / allowed[:, place], row
     while began > past and strayed[began - 1] * np.sign(strayed[row]) > STRAYING:
         began -= 1
-    first, end = starts[periods[began], 0], ends[periods[row], windows[place]]
+    first, end = starts[periods[max(began - 1, past)], 0], ends[periods[row], windows[place]]
     since = starts[periods[began], windows[place]]
     if statistic != "spread":
         since = first + _onset(
@@ -154,12 +157,16 @@ def _of_numbers(series: Series) -> list[Measure]:
     unit = (high - low) / 2.56 or outline.std() or abs(centre) / 100 or 1
     # Straight through the bulk, so that a trend stays one, and logarithmic in the tails.
     scaled = 2 * np.arcsinh((series.numbers - centre) / (2 * unit))
+    # Where one value fills much of a column, its spread only repeats that value's share.
+    varied = series.past.counts.max() < series.past.counts.sum() / 4
     sums, squares = series.by_slot(scaled), series.by_slot(scaled**2)
 
     def as_written(values: np.ndarray) -> np.ndarray:
         return centre + 2 * unit * np.sinh(values.clip(-200, 200) / 2)
 
-    found = [Measure("location", "the typical value", sums, series.present, as_written, squares)]
+    found = [
+        Measure("location", "the typical value", sums, series.present, as_written, squares, varied)
+    ]
     for cut in np.unique(outline[(CUTS * len(outline)).astype(int)]):
         edge = binned(number_keys(np.array([cut])), series.marker)[0]
         above = series.by_slot(series.keys > edge)
@@ -234,7 +241,7 @@ def _by_window(
             values.append(mean)
             noise.append(np.nanmedian(variance[:, 0]) / rows)
         owners.append((measure, "mean"))
-        if measure.squares is not None and np.nanmedian(rows[:, 0]) >= 20:
+        if measure.with_spread and np.nanmedian(rows[:, 0]) >= 20:
             values.append(np.where(rows >= 10, np.log(variance + 0.01) / 2, np.nan))
             noise.append(1 / rows)
             owners.append((measure, "spread"))
@@ -266,11 +273,8 @@ def _scored(errors: np.ndarray, noise: np.ndarray, past: int) -> tuple[np.ndarra
 
 
 def _onset(measure: Measure, first: int, end: int, expected: float) -> int:
-    """The start of the last slots that together stray furthest from what was expected."""
     level = np.sin(np.clip(expected, 0, np.pi) / 2) ** 2 if measure.as_written is None else expected
-    sums, rows = (each[first:end][::-1].cumsum()[::-1] for each in (measure.sums, measure.rows))
-    straying = np.abs(sums - level * rows) / np.sqrt(np.maximum(rows, 1))
-    return int(np.argmax(straying * (measure.rows[first:end] > 0)))
+    return onset(measure.sums[first:end], measure.rows[first:end], level)
 
 
 def _in_words(seen: Reading, statistic: str, quotable: bool) -> str:

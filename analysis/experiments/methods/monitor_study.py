@@ -36,15 +36,16 @@ def false_alarms(noise: str, short: int, streams: int = STREAMS) -> list[dict]:
     raised = []
     for seed in range(streams):
         rows = unchanged(noise, WINDOWS * short, COLUMNS, rng=seed)
-        naive, ours = Monitor(short, independent=True).update(rows), Monitor(short).update(rows)
-        raised.append(
-            {
-                "paper": any(look.tier != "nothing" for look in naive),
-                "each look": any(look.p_value < ALPHA for look in naive),
-                "independent": any(look.alarm for look in naive),
-                "monitor": any(look.alarm for look in ours),
-            }
-        )
+        found = dict.fromkeys(["paper", "each look", "independent", "monitor"], False)
+        naive, ours = Monitor(short, independent=True), Monitor(short)
+        for window in np.split(rows, WINDOWS):
+            if not (found["paper"] and found["each look"] and found["independent"]):
+                for look in naive.update(window):
+                    found["paper"] |= look.tier != "nothing"
+                    found["each look"] |= look.p_value < ALPHA
+                    found["independent"] |= look.alarm
+            found["monitor"] = found["monitor"] or any(look.alarm for look in ours.update(window))
+        raised.append(found)
     return [{"noise": noise, "short": short, "streams": streams, **pd.DataFrame(raised).mean()}]
 
 

@@ -123,14 +123,14 @@ def test_unnamed_dependence_gives_no_flood_of_false_alarms(kind):
 
 
 def test_a_series_too_slow_to_test_is_undecided_but_faults_in_it_are_reported():
-    prices = 5000.5 + np.arange(400)
+    prices = 5000.5 + 100 * np.sin(np.arange(400) / 64)
     table = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=400), "price": prices})
     before, after = table[:200], table[200:]
     result = compare(before, after)
-    assert result.verdict.startswith("Undecided")
+    assert "differs widely (median 5,071 → 4,933); undecided" in result.verdict
     assert (result.drift, result.undecided, result.broken) == (False, ["price"], {})
     assert compare(before, after.assign(price=5100.0)).broken == {"price": "is stuck at one value"}
-    assert "unit" in compare(before, after.eval("price = price * 100")).advice[0]
+    assert "unit" in compare(before, after.eval("price = price * 100")).verdict
 
 
 def test_nothing_that_identifies_a_row_is_reported():

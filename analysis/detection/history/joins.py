@@ -1,0 +1,73 @@
+"""A column on the wrong rows has its usual values, and none of its usual correlations."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from analysis.detection.history.spans import Finding, Span
+from analysis.detection.history.summaries import Summaries
+
+MISJOINED = "may be joined to the wrong rows"
+STRONG = 0.25  # a correlation that every past stretch has reached
+FEWEST_PAIRS, STRETCHES = 20, 12
+
+
+def misjoined(
+    summaries: Summaries, span: Span, left_out: Collection[int], sound: Collection[str]
+) -> list[Finding]:
+    """Only `sound` columns are asked."""
+    spoilt = {slot for slot in left_out if slot < span.start}
+    slots = np.array(
+        sorted(s for s in summaries.links if span.first <= s < span.end and s not in spoilt)
+    )
+    if not len(slots) or not slots[0] < span.start <= slots[-1]:
+        return []
+    names = summaries.links[slots[-1]].names
+    asked = np.isin(names, list(sound))
+    starts = np.linspace(span.start, span.end, 9 if span.size > span.split + span.period else 3)
+    for since in np.unique(starts[:-1].astype(int)).tolist():
+        # The loss is sudden, so a long current table is judged on a little of it at a time.
+        length = min(span.end - since, max(span.period, span.split // STRETCHES))
+        last = slots[slots < max(span.start, since - length)][-1]
+        now = (slots >= since) & (slots < since + length)
+        stretches = np.where(now, 0, 1 + (last - slots) // length)
+        wanted = now | ((slots <= last) & (stretches <= STRETCHES))
+        sums = np.zeros((stretches[wanted].max() + 1, 4, len(names), len(names)))
+        for slot, stretch in zip(slots[wanted], stretches[wanted], strict=True):
+            sums[stretch] += summaries.links[slot].over(names)
+        if lost := _lost(*_correlations(sums), asked):
+            words = "no longer goes with {}, as it always did"
+            return [
+                Finding(names[i], "join", words.format(names[j]), since, 1, MISJOINED)
+                for i, j in lost
+            ]
+    return []
+
+
+def _lost(rows: np.ndarray, correlations: np.ndarray, asked: np.ndarray) -> list[tuple[int, int]]:
+    """The columns to blame, each with its closest lost partner. The first stretch is current."""
+    now, earlier = correlations[0], np.where(rows[1:] >= FEWEST_PAIRS, correlations[1:], np.nan)
+    low, high = np.fmin.reduce(earlier), np.fmax.reduce(earlier)
+    weakest = np.where(low > 0, low, np.where(high < 0, high, 0))
+    strong = (np.abs(weakest) > STRONG) & (rows[0] >= FEWEST_PAIRS) & np.outer(asked, asked)
+    np.fill_diagonal(strong, False)
+    noise = np.sqrt(1 / np.maximum(rows[0], 1) + 1 / np.maximum(rows[1:].sum(axis=0), 1))
+    fall = np.abs(np.arctanh(weakest)) - np.arctanh(now) * np.sign(weakest)
+    scatter = np.arctanh(high) - np.arctanh(low)
+    half, nothing = np.abs(weakest) / 2, 0.05 + 3 * noise
+    lost = strong & (np.abs(now) < np.minimum(half, nothing))
+    lost &= fall > np.maximum(4 * noise, 0.75 * scatter)
+    # A column on the wrong rows loses all its links; its partners lose only that one.
+    losses = lost.sum(axis=1) * ~(strong & (np.abs(now) > np.maximum(half, nothing))).any(axis=1)
+    losses *= (np.abs(weakest) * lost).sum(axis=1) > 2 * STRONG
+    blamed = np.flatnonzero(losses == max(losses.max(), 1))
+    return [(int(i), int(np.argmax(np.abs(weakest[i]) * lost[i]))) for i in blamed]
+
+
+def _correlations(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows, x, squares, products = np.moveaxis(sums, 1, 0)
+    count = np.maximum(rows, 1)
+    spread = squares - x**2 / count
+    spread = np.where(spread > 1e-10 * squares, spread, np.nan)
+    shared = products - x * x.swapaxes(1, 2) / count
+    return rows, (shared / np.sqrt(spread * spread.swapaxes(1, 2))).clip(-0.995, 0.995)
