@@ -19,9 +19,11 @@ def popmon(past: pd.DataFrame, current: pd.DataFrame, names: list[str]) -> list[
     """Red lights against a rolling reference, with its default rules."""
     from popmon import Settings, df_stability_metrics
 
+    settings = Settings(time_axis=PERIOD, reference_type="rolling")
+    settings.comparison.window = min(settings.comparison.window, past[PERIOD].nunique())
     found = df_stability_metrics(
         pd.concat([past, current], ignore_index=True),
-        Settings(time_axis=PERIOD, reference_type="rolling"),
+        settings,
         time_width=1,
         time_offset=0,
         features=[f"{PERIOD}:{name}" for name in names],

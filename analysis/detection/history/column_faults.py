@@ -226,7 +226,9 @@ def out_of_range(series: Series) -> Finding | None:
     far = marked(
         distance > 1 + FAR, "range", "has values far out of range", "far outside the earlier range"
     )
-    floor_at_zero = np.quantile(series.past_outline, 0.01) <= middle / 20 or low > (high - low) / 10
+    # A column stops at zero if it piles up there, keeps well clear of it, or trails far upwards.
+    piled = np.quantile(series.past_outline, 0.01) <= middle / 20
+    floor_at_zero = piled or low > (high - low) / 10 or high > 5 * middle
     return far or (
         marked(negative, "sign", "has negative values, which it never had", "below 0")
         if floor_at_zero and series.counts[negative].sum() > rows / 100

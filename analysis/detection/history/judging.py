@@ -8,8 +8,6 @@ from analysis.detection.history.spans import Finding, Series, Span
 from analysis.detection.history.summaries import ROWS, Kind, Summaries
 from analysis.detection.history.unusual import Reading, unusual
 
-PLAIN = 1.2  # times the bar for being unusual
-
 
 @dataclass(frozen=True)
 class Judgement:
@@ -60,9 +58,10 @@ def judge(
         onsets = {span.split, *(max(f.since - span.first, span.split) for f in (lead, fault) if f)}
         suspects.append((series, sorted(onsets)))
         if series.kind is Kind.NUMBER and not (fault and fault.kind in ("gaps", "stuck")):
-            plain = bool(lead and lead.strength > PLAIN) if series.name in readings else None
-            plain = False if fault and fault.kind == "range" else plain
-            conversions = (mix_ups.converted(series, since, plain) for since in sorted(onsets))
+            # What lies out of range would lend its strength to any factor.
+            strength = lead.strength if lead and not (fault and fault.kind == "range") else 0
+            height = strength if series.name in readings else None
+            conversions = (mix_ups.converted(series, since, height) for since in sorted(onsets))
             if unit := next(filter(None, conversions), None):
                 faults[series.name] = unit
     faults |= {found.column: found for found in mix_ups.swapped(suspects)}

@@ -23,6 +23,8 @@ CONVERSIONS = [
     (1, -273.15, "as from kelvin to Celsius"),
     (-1, 0, "a mirror image"),
 ]
+PLAIN, SHEER = 1.2, 2  # heights: for a temperature or a sign, and for any other mild factor
+HOTTEST = 130  # degrees Fahrenheit; beyond it a column is probably no temperature
 DECILES = np.linspace(0.1, 0.9, 9)
 APART = 0.25  # the largest gap between two cumulative distributions, beyond chance
 LIKE = 0.5  # of the distance from a column's own past
@@ -54,11 +56,11 @@ def _alike_stretches(series: Series, since: int, end: int, without_zero: bool) -
     return [outline for outline in found if len(outline) >= 3]
 
 
-def converted(series: Series, since: int, plain: bool | None) -> Finding | None:
+def converted(series: Series, since: int, height: float | None) -> Finding | None:
     """Whether undoing a change of unit or sign, from slot `since`, makes the column usual again.
 
-    The weather can multiply a column by two, so such a factor needs a change that is `plain`.
-    Where the past is too short to say (None), it needs a column that has stood still.
+    A holiday can halve a column, so such a factor needs a change of some `height`, in times the
+    bar for being unusual. Where the past is too short to say, it needs a column that stood still.
     """
     fits, end = [], _onset_end(series, since)
     both_signs = 0.02 < (series.past_outline < 0).sum() / max(len(series.past_outline), 1) < 0.98
@@ -72,9 +74,11 @@ def converted(series: Series, since: int, plain: bool | None) -> Finding | None:
         now, before = _deciles(new), np.array(list(map(_deciles, olds)))
         as_is = np.median(np.abs(now - before), axis=1).min()
         wandering = max(largest_gap(olds[0], old) for old in olds)
-        bold = wandering < 0.05 + 2 * _noise(olds[0], new) if plain is None else plain
+        still = wandering < 0.05 + 2 * _noise(olds[0], new)
         for factor, offset, words in CONVERSIONS:
             mild = both_signs if factor == -1 else 0.2 < factor < 5 and abs(offset) < 100
+            telling = factor < 0 or (offset and np.abs([now, before[0]]).max() < HOTTEST)
+            bold = still if height is None else height > (PLAIN if telling else SHEER)
             if scaling == bool(offset) or (mild and not bold):
                 continue
             misfits = np.abs(np.sort((now - offset) / factor) - before).mean(axis=1)

@@ -12,7 +12,7 @@ from analysis.printing import shares
 
 COLLAPSE = 0.5  # of the fewest rows that any past stretch had, for its days of the week
 LEAST_COPIED = 0.04
-REPEATED = 0.9
+FRESH = 0.1  # of the new rows to be expected, that a repeated delivery may still have
 
 
 def _kept(summaries: Summaries, aspect: str, span: Span, left_out: Collection[int]) -> Tally:
@@ -35,7 +35,7 @@ def collapsed(summaries: Summaries, span: Span, left_out: Collection[int]) -> Fi
     rows = summaries.rows.dense(span.first, span.end, 1)[:, 0]
     known = ~np.isin(np.arange(span.size) + span.first, list(left_out))[: span.split]
     seen = np.flatnonzero(rows[: span.split] * known)
-    if len(seen) < 6 or span.size - span.ragged <= span.split:
+    if len(seen) < 2 or span.size - span.ragged <= span.split:
         return None
     # The first and last slots of an extract are often cut short.
     places = np.flatnonzero(known)
@@ -44,10 +44,10 @@ def collapsed(summaries: Summaries, span: Span, left_out: Collection[int]) -> Fi
         places = places[rows[places] > 0]
     latest = places[-8 * max(span.week, 2) :]
     guesses = [
-        _usual_rows(rows, latest, week) for week in (1, span.week) if len(places) >= 3 * week
+        _usual_rows(rows, latest, week)
+        for week in (1, span.week)
+        if week == 1 or len(places) >= 3 * week
     ]
-    if not guesses:
-        return None
     expected = min(guesses, key=lambda guess: np.abs(rows - guess)[latest].sum())
     starts, ends = runs(span.split, span.size - span.ragged)
     had, due = (r[ends] - r[starts] for r in (np.append(0, a.cumsum()) for a in (rows, expected)))
@@ -109,15 +109,14 @@ def redelivered(
     old = tally.between(span.first, span.start)
     known = Tally.of(np.int64(0), old.keys, old.counts)
     chance = 1 - np.count_nonzero(known.counts == 1) / (known.counts.sum() + 1)  # of a repeat
+    if chance > 0.8:
+        return None
     new = tally.between(span.start, span.end)
     again = np.isin(new.keys, known.keys)
     for start in run_starts(new.slots)[:: -(-(span.size - span.split) // MOST_BLOCKS)]:
         copies = int(again[start:].sum())
-        if (
-            copies >= max(5, REPEATED * max(len(again) - start, len(known.keys) * whole))
-            and chance < 0.5
-            and chance**copies < 1e-4
-        ):
+        among = max(len(again) - start, len(known.keys) * whole)
+        if copies >= max(5, among * (1 - FRESH * (1 - chance))) and chance**copies < 1e-4:
             words = f"{again[start:].mean():.0%} of the rows are copies of earlier ones"
             return Finding(
                 ROWS,

@@ -79,6 +79,9 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
         scores = np.minimum(
             scores, np.fmin.reduce([scores, *np.abs(values - again) / allowed * 1.5])
         )
+    # The very value of most past periods, such as no holiday, is never a surprise.
+    recent = values[max(past - JUDGED_ON, 0) : past]
+    scores[past:] *= (np.abs(values[past:, None] - recent) < FLOOR / 5).mean(axis=1) < 0.5
     scores[past:][~applies[periods[past:]][:, windows]] = np.nan
 
     largest = np.log1p(np.fmax.reduce(scores, axis=1))

@@ -143,6 +143,9 @@ def rates(results: pd.DataFrame) -> pd.Series:
 
 
 def run(jobs: int, scheduler: str | None) -> None:
-    tasks = [(name,) for name in TABLES]
+    """A held-out table is run once, and its stored rows are then kept."""
+    stored = store.load(FILE) if (store.RESULTS / FILE).exists() else pd.DataFrame({"half": []})
+    kept = stored[stored.half == "held out"]
+    tasks = [(name,) for name in TABLES if name not in set(kept.get("table", ()))]
     results = run_tasks(trials, tasks, name="backtest", jobs=jobs, scheduler=scheduler)
-    store.save(FILE, results, past_periods=PAST)
+    store.save(FILE, pd.concat([results, kept]) if len(kept) else results, past_periods=PAST)

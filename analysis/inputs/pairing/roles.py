@@ -230,6 +230,8 @@ def _as_groups(column: Column) -> Examined:
         respelt = len({headers.name_key(name) for name in names}) < 0.9 * len(names)
         perhaps = not respelt
         plainly = perhaps and all(map(_CODE.fullmatch, names[:PEEK]))
+    elif np.mean(old % 100 == 0) > 0.2:  # amounts heap on round numbers, and labels do not
+        return Examined(column)
     else:
         # New numbers fall among the old ones or follow on from them. A new unit does neither.
         chance = 2 * np.sqrt(1 / len(a) + 1 / len(b))
