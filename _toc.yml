@@ -21,6 +21,7 @@ parts:
       - file: adaptive-level
       - file: model-quality
       - file: trusted-test
+      - file: own-past
       - file: watching
   - caption: Does it hurt?
     numbered: 1
@@ -45,6 +46,7 @@ parts:
       - file: commands
       - file: files
       - file: api
+      - file: stored
       - file: data
       - file: teaching
       - file: extending

@@ -214,7 +214,11 @@ table(
 # ## From alarm to action
 #
 # Back to the real stream. The log keeps the paper's `tier`, which follows the score alone, and
-# an `action`, which follows it only when there is an alarm.
+# an `action`, which follows it only when there is an alarm. One change raises one alarm: after it,
+# the monitor compares only with rows that came later.
+#
+# A window that differs is also {doc}`judged by the stream's own past <own-past>`. That catches a
+# dead sensor even in a column too slow for the test, and the action is then `check-data`.
 #
 # The paper also suggests that the thresholds might adapt to past scores. With `adapt=True`, once
 # there have been 20 looks, they rise to the 80th and 95th percentiles of recent scores.

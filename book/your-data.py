@@ -84,7 +84,9 @@ roles = {"target": "departed", "score": "risk", "by": "campus"}
 print(compare(last_year, this_year, **roles))
 
 # %% [markdown] tags=["original-data"]
-# Two questions stand behind the first line. {doc}`One test of the whole table <trusted-test>` says
+# The verdict gives {doc}`three answers <own-past>`: what is broken, what has moved, and what is
+# unusual for this table. Two questions stand behind the second.
+# {doc}`One test of the whole table <trusted-test>` says
 # whether the change is more than chance, and which columns carry it. Each of those columns is then
 # graded by {doc}`the size of its change <measuring>`: *significant*, *low* or *negligible* (real,
 # but with the level none). With a million rows nearly any change is real, so the grade is what
@@ -130,6 +132,18 @@ else:
         ignore=ignore_columns, categorical=categorical_columns,
     )  # fmt: skip
 report.show(report.verdict, result)
+
+# %% [markdown]
+# ## Broken
+
+# %% tags=["remove-input"]
+report.show(report.broken, result)
+
+# %% [markdown]
+# ## Unusual
+
+# %% tags=["remove-input"]
+report.show(report.unusual, result)
 
 # %% [markdown]
 # ## What changed
@@ -194,7 +208,7 @@ report.show(report.small_print, result)
 # %% [markdown] tags=["original-data"]
 # ## Summary
 #
-# - `driftbook compare` asks whether a change is real, then how large it is, and reports both.
+# - `driftbook compare` says what is broken, what has moved and by how much, and what is unusual.
 # - Name the outcome and the prediction if you have them. Drift is a reason to look; harm is a reason to act.
 # - Look for a fault in the data before you retrain, or the new model will learn the fault.
 # - Read what was assumed and what was set aside. The verdict covers only what was compared.

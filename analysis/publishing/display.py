@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 import pandas as pd
 from IPython.display import HTML, display
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -50,6 +51,12 @@ def figure(
     matplotlib.rcParams.update(STYLE)
     canvas = Figure(figsize=(WIDTH, height or 1.3 + 2.1 * rows), layout="constrained")
     return canvas, canvas.subplots(rows, columns, **options)
+
+
+def date_axis(ax: Any) -> None:
+    """Short labels for dates along the bottom."""
+    locator = AutoDateLocator(minticks=3, maxticks=7)
+    ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
 
 
 def show(canvas: Figure, caption: str) -> None:

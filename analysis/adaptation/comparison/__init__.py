@@ -1,7 +1,8 @@
 """The whole check on two tables. Start at `whole_check.py`.
 
 `column_findings` joins the test to the sizes, with words from `changes` and `relations` and plots
-from `profiles`. `advice` turns the `findings` into a verdict, and `wording` into text.
+from `profiles`. `anomalies` lists what is unusual or broken. `advice` turns the `findings` into a
+verdict, and `wording` into text.
 """
 
 from analysis.adaptation.comparison.result import Comparison

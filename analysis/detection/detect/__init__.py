@@ -2,6 +2,7 @@
 
 `bundles` says which rows are shuffled together. `marginal`, `joint` and `model` make features
 that are blind to a row's side, `surprise` scores them, and `evidence` weighs the scores.
+`slow` adds the trends and jumps of columns that are too slow to shuffle.
 """
 
 from analysis.detection.detect.table_test import detect, detect_in_pair

@@ -142,6 +142,24 @@ def rates(results: pd.DataFrame) -> pd.Series:
     )
 
 
+def in_hindsight(rival: pd.DataFrame, score: str) -> pd.DataFrame:
+    """A library's `rates` at every threshold of one of its scores, strictest first."""
+    found = {}
+    for threshold in [np.inf, *np.unique(rival[score])[::-1]]:
+        alarm = rival[score] >= threshold
+        judged = rival.assign(alarm=alarm, column_first=rival.column_first & alarm, named=False)
+        found[threshold] = rates(judged)
+    return pd.DataFrame(found).T
+
+
+def at_rate(rival: pd.DataFrame, untouched: float) -> pd.Series:
+    """Its `rates` by its better score, with thresholds mixed to give exactly this alarm rate."""
+    curves = (in_hindsight(rival, score) for score in ("most_alerts", "share_alerted"))
+    tops = (curve.groupby("untouched", as_index=False).last() for curve in curves)
+    points = [top.apply(lambda y, x=top.untouched: np.interp(untouched, x, y)) for top in tops]
+    return max(points, key=lambda point: point["all"])
+
+
 def run(jobs: int, scheduler: str | None) -> None:
     """A held-out table is run once, and its stored rows are then kept."""
     stored = store.load(FILE) if (store.RESULTS / FILE).exists() else pd.DataFrame({"half": []})

@@ -1,8 +1,8 @@
 """Two tables as one `Pair`, which every check takes. Start at `pairs.py`.
 
-`columns` types both sides alike and `roles` decides what each column is for. `dependence` says
-which rows are independent, `periods` cuts one table in two, `encoding` makes matrices for models,
-and `privacy` says which values a report may name.
+`columns` types both sides alike and `roles` decides what each column is for. `dependence` and
+`copies` say which rows are independent, `periods` cuts one table in two, `encoding` makes matrices
+for models, and `privacy` says which values a report may name.
 """
 
 from analysis.inputs.pairing.columns import (

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, option, require_names
-from analysis.inputs.pairing.columns import as_moments, holds_dates
+from analysis.inputs.pairing.columns import as_moments, as_numbers, holds_dates
 
 FEW_PERIODS = 12
 FEWEST_ROWS = 30
@@ -162,3 +162,19 @@ def _names(periods: Any) -> list[str]:
     if not listed:
         raise InputError("Name at least one period.")
     return [label(period) for period in listed]
+
+
+def weekly(table: pd.DataFrame, time: str, value: str, fewest: int = 1) -> pd.DataFrame:
+    """One column's numbers as `value`, with their `date` and `week`. Part weeks are left out."""
+    moments, numbers = (
+        holds_dates(table[time]) and as_moments(table[time]),
+        as_numbers(table[value]),
+    )
+    if not isinstance(moments, np.ndarray) or numbers is None:
+        raise InputError(f"{time!r} must hold dates, and {value!r} numbers.")
+    rows = pd.DataFrame({"date": pd.to_datetime(moments, unit="s"), "value": numbers}).dropna()
+    rows["week"] = rows.date.dt.to_period("W").dt.start_time
+    rows = rows[rows.week.between(rows.week.min(), rows.week.max(), inclusive="neither")]
+    if rows.week.nunique() < fewest:
+        raise InputError(f"At least {fewest} whole weeks of {value!r} are needed.")
+    return rows.sort_values("date", kind="stable", ignore_index=True)
