@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # so that editors know the main ones
     from analysis.detection.monitor import Monitor as Monitor
     from analysis.errors import InputError as InputError
     from analysis.inputs.tables import read_table as read_table
+    from analysis.publishing.file_tracking import track as track
     from analysis.scoring.severity import severity as severity
 
 # Imported on first use, so that `driftbook --help` does not wait for pandas.
@@ -25,6 +26,7 @@ _NAMES = {
     "adaptation.recalibration": "recalibrate",
     "adaptation.refit": "refit anchored_refit",
     "adaptation.six_weeks": "six_week_rule",
+    "adaptation.tracking.result": "Track",
     "detection.adaptive": "calibrate",
     "detection.detect": "detect",
     "detection.detectors": "check",
@@ -35,6 +37,7 @@ _NAMES = {
     "errors": "InputError",
     "experiments.replay": "replay",
     "inputs.tables": "read_table",
+    "publishing.file_tracking": "track",
     "scoring.distances": "ks wasserstein jensen_shannon kl psi anderson_darling energy mmd",
     "scoring.score": "paper_score first_score second_score scale_on_history",
     "scoring.severity": "severity",

@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from analysis.errors import InputError, on_command_line
 
@@ -49,25 +49,7 @@ def parser() -> argparse.ArgumentParser:
     add("--time", metavar="COLUMN", help="when each row was made (default: an obvious date)")
     add("--group", metavar="COLUMN", help="whom each row is about (default: an obvious customer)")
     add("--independent", action="store_true", help="assume no --time or --group")
-    for name, summary in [
-        ("ignore", "leave out"),
-        ("categorical", "compare as categories"),
-        ("numeric", "read as numbers, and other cells as missing"),
-    ]:
-        add(
-            f"--{name}",
-            action="append",
-            default=[],
-            metavar="COLUMN",
-            help=f"{summary}; repeatable",
-        )
-    add = compare.add_argument_group(
-        "how cells are spelt, where the files leave it open"
-    ).add_argument
-    add("--decimal", choices=["point", "comma"], help="the decimal mark")
-    add("--dates", choices=["day-first", "month-first"], help="the order in 01/02/2024")
-    add("--sheet", metavar="NAME", help="the worksheet (default: the first large one)")
-    add("--encoding", metavar="NAME", help="of text files, such as cp1252 (default: UTF-8)")
+    _reading(compare, add)
     add = compare.add_argument_group("the answer").add_argument
     add("--alpha", type=float, default=0.05, help="the chance of a false alarm (default: 0.05)")
     add("--json", action="store_true", help="print JSON instead of text")
@@ -78,6 +60,8 @@ def parser() -> argparse.ArgumentParser:
         help="exit with status 1 at this drift or worse, or if a column is unusual for its past; "
         "and always if the data is broken",
     )
+
+    _track(command("track", "judge every period of a table by the periods before it"))
 
     add = command("run", "rerun a chapter to a standalone page, and keep the notebook").add_argument
     add("chapter", metavar="CHAPTER", help="a name from driftbook chapters")
@@ -116,6 +100,56 @@ def parser() -> argparse.ArgumentParser:
     )
     add("names", nargs="*", metavar="NAME", help="default: all")
     return top
+
+
+def _track(track: argparse.ArgumentParser) -> None:
+    track.epilog = "Exit status: 0 done, 1 something new reached --fail-on, 2 an error."
+    add = track.add_argument
+    add(
+        "data", nargs="*", metavar="DATA", help="files or folders of parts, or - for standard input"
+    )
+    add("--demo", action="store_true", help="use a year of flights instead of files")
+    add("--every", metavar="PERIOD", help="hour, day, week, month, quarter, year or a number")
+    add("--history", metavar="FILE", help="keep summaries and settings here from run to run")
+    add("--append", action="store_true", help="add to the stored rows of the same days")
+    add("--scheduler", metavar="ADDRESS", help="read the parts on this Dask cluster")
+    add = track.add_argument_group("what the columns are").add_argument
+    add("--time", metavar="COLUMN", help="when each row was made (default: an obvious date)")
+    add("--target", metavar="COLUMN", help="the outcome, which may arrive late")
+    add("--score", metavar="COLUMN", help="a model's prediction of the outcome")
+    summary = "let a lasting fault become normal; repeatable"
+    add("--accept", action="append", default=[], metavar="COLUMN", help=summary)
+    _reading(track, add)
+    add = track.add_argument_group("the answer").add_argument
+    add("--training", metavar="PERIOD", help="measure slow drift from this, such as 2024Q1")
+    add("--alpha", type=float, help="the chance of a false alarm in a period (default: 0.05)")
+    add("--json", action="store_true", help="print JSON instead of text")
+    add("--html", metavar="FILE", help="also write a self-contained page")
+    levels = ["broken", "unusual", "any", "low", "significant"]
+    add("--fail-on", choices=levels, help="exit with status 1 if something new is this or broken")
+
+
+def _reading(command: argparse.ArgumentParser, add: Callable[..., object]) -> None:
+    """The options of every command that reads tables. `add` adds to its group on columns."""
+    for name, summary in [
+        ("ignore", "leave out"),
+        ("categorical", "compare as categories"),
+        ("numeric", "read as numbers, and other cells as missing"),
+    ]:
+        add(
+            f"--{name}",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help=f"{summary}; repeatable",
+        )
+    add = command.add_argument_group(
+        "how cells are spelt, where the files leave it open"
+    ).add_argument
+    add("--decimal", choices=["point", "comma"], help="the decimal mark")
+    add("--dates", choices=["day-first", "month-first"], help="the order in 01/02/2024")
+    add("--sheet", metavar="NAME", help="the worksheet (default: the first large one)")
+    add("--encoding", metavar="NAME", help="of text files, such as cp1252 (default: UTF-8)")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,14 +1,18 @@
 """Work on several cores: threads across columns, and worker processes that leave no strays."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
+from contextvars import copy_context
 from functools import cache
 from threading import Thread
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from analysis.errors import InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -25,6 +29,29 @@ def threaded(function: Callable[[Job], Result], jobs: Iterable[Job], *, cells: i
         return list(map(function, jobs))
     with one_blas_thread(), ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
         return list(pool.map(function, jobs))
+
+
+def spread(
+    function: Callable[..., Result], jobs: Sequence[tuple], scheduler: str | None = None
+) -> Iterator[Result]:
+    """`function(*job)` for each job in order, on threads or on a Dask cluster's workers."""
+    if not jobs:
+        return
+    if scheduler is None:
+        import joblib
+
+        pool = joblib.Parallel(min(MOST_THREADS, joblib.cpu_count()), "threading", "generator")
+        # Each takes the caller's context, so that its messages name options as the caller does.
+        yield from pool([joblib.delayed(copy_context().run)(function, *job) for job in jobs])
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs Dask: install driftbook[cluster].") from None
+    with Client(scheduler) as client:
+        futures = deque(client.submit(function, *job, pure=False) for job in jobs)
+        while futures:
+            yield futures.popleft().result()
 
 
 def one_blas_thread() -> AbstractContextManager:

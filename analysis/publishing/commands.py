@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,9 @@ from analysis.errors import InputError, require_names
 from analysis.files import atomic
 from analysis.printing import printable
 from analysis.publishing.console import complain, progress, say
+
+MARKS: dict[str | None, str] = {"point": ".", "comma": ","}
+UNTESTED = "--fail-on {} does not pass, since nothing could be tested for it."
 
 
 def compare(
@@ -32,14 +35,8 @@ def compare(
         from analysis.adaptation.comparison import as_text
         from analysis.publishing.file_comparison import compare_files
 
-        mark = {"point": ".", "comma": ","}.get(decimal or "")
-        result = compare_files(paths, decimal=mark, stage=stage, **options)
-    if page:
-        result.to_html(page)
-    width = min(100, shutil.get_terminal_size((100, 24)).columns)
-    say(result.to_json() if json else as_text(result, width))
-    if html:
-        say(f"\nWrote {printable(html)}", sys.stderr if json else None)
+        result = compare_files(paths, decimal=MARKS.get(decimal), stage=stage, **options)
+    _deliver(result, as_text, page, html, json=json)
     reached = {
         "unusual": bool(result.unusual),
         "any": result.drift or bool(result.unusual),
@@ -49,9 +46,53 @@ def compare(
     if fail_on is None:
         return False
     if not (result.past if fail_on == "unusual" else result.tested or result.past):
-        complain(f"--fail-on {fail_on} does not pass, since nothing could be tested for it.")
+        complain(UNTESTED.format(fail_on))
         return True
     return reached[fail_on] or bool(result.broken)
+
+
+def track(
+    data: list[str],
+    demo: bool,
+    json: bool,
+    html: str | None,
+    fail_on: str | None,
+    decimal: str | None,
+    **options: Any,
+) -> bool:
+    """Print the track, and say whether anything new reached the level to fail on."""
+    if demo == bool(data or options["history"]):
+        raise InputError("Give some files or a --history, or --demo with neither.")
+    page = None if html is None else _output(html, [*data, options["history"]])
+    with progress() as stage:
+        from analysis.adaptation.tracking.wording import as_text
+        from analysis.publishing import file_tracking
+
+        table: Any = data or None
+        if demo:
+            from analysis.inputs.datasets import load
+            from analysis.simulation.demo import FLIGHT_ROLES, demo_flights
+
+            table = demo_flights(load("flights"))
+            options |= {key: options[key] or value for key, value in FLIGHT_ROLES.items()}
+        result = file_tracking.track(table, decimal=MARKS.get(decimal), stage=stage, **options)
+    _deliver(result, as_text, page, html, json=json)
+    if fail_on is None:
+        return False
+    if (reached := result.reaches(fail_on)) is None:
+        complain(UNTESTED.format(fail_on))
+    return reached is not False
+
+
+def _deliver(
+    result: Any, as_text: Callable[[Any, int], str], page: Path | None, name: str | None, json: bool
+) -> None:
+    width = min(100, shutil.get_terminal_size((100, 24)).columns)
+    if page:
+        result.to_html(page)
+    say(result.to_json() if json else as_text(result, width))
+    if name:
+        say(f"\nWrote {printable(name)}", sys.stderr if json else None)
 
 
 def run(

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date
+from os import PathLike
 
-from analysis.files import BOOK
+from analysis.files import BOOK, atomic
 from analysis.publishing.charts import text
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
@@ -34,6 +36,21 @@ def document(title: str, body: str, footer: str) -> str:
 {style("page.css", "style/results.css", "style/report.css")}</head>
 <body><main>{body}</main><footer>{footer}</footer></body></html>
 """
+
+
+def write(path: str | PathLike[str], heading: str, subject: str, html: str) -> None:
+    """A dated report. The arguments after `path` are HTML."""
+    made = f"{date.today():%Y-%m-%d}"
+    body = f"<h1>{heading}</h1><p>Checked on {made}: {subject}.</p>{scoped(html)}"
+    with atomic(path) as draft:
+        draft.write_text(
+            document(f"{heading}: {subject}, {made}", body, "Made with Driftbook."), "utf-8"
+        )
+
+
+def inline(html: str) -> str:
+    """A report, for a notebook."""
+    return style("style/report.css") + scoped(html)
 
 
 def scoped(html: str) -> str:
@@ -79,7 +96,11 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str | tuple[str, float
     return f'<div class="scrolls" tabindex="0">{grid}</div>'
 
 
-def cards(figures: Sequence[str], legend: dict[str, str]) -> str:
-    """`legend` gives the words for each colour."""
-    keys = "".join(f'<span><i class="{k}"></i>{text(words)}</span>' for k, words in legend.items())
-    return f'<p class="legend">{keys}</p><div class="cards">{"".join(figures)}</div>'
+def legend(words: dict[str, str]) -> str:
+    """The words for each colour."""
+    keys = "".join(f'<span><i class="{k}"></i>{text(each)}</span> ' for k, each in words.items())
+    return f'<p class="legend">{keys}</p>' if keys else ""
+
+
+def cards(figures: Sequence[str], colours: dict[str, str]) -> str:
+    return f'{legend(colours)}<div class="cards">{"".join(figures)}</div>'

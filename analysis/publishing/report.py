@@ -1,8 +1,8 @@
 """A comparison as HTML, section by section. A section with nothing to show is empty."""
 
 from collections.abc import Callable
-from datetime import date
 from os import PathLike
+from typing import Any
 
 from analysis.adaptation.comparison.findings import Findings
 from analysis.adaptation.comparison.wording import (
@@ -16,7 +16,6 @@ from analysis.adaptation.comparison.wording import (
 )
 from analysis.adaptation.harm.quality import CALIBRATION, RANKING
 from analysis.errors import option
-from analysis.files import atomic
 from analysis.publishing import charts, markup
 from analysis.publishing.charts import SIDES, Chart, card, text
 from analysis.publishing.markup import paragraph, points
@@ -35,21 +34,14 @@ LEVEL_MEANINGS = (
 
 def write(result: Findings, path: str | PathLike[str]) -> None:
     old, new = map(text, result.names)
-    title, made = f"Drift report: {new} against {old}", f"{date.today():%Y-%m-%d}"
-    body = f"<h1>Drift report</h1><p>Checked on {made}: {new} against {old}.</p>"
-    page = markup.document(
-        f"{title}, {made}", body + markup.scoped(_whole(result)), "Made with Driftbook."
-    )
-    with atomic(path) as draft:
-        draft.write_text(page, "utf-8")
+    markup.write(path, "Drift report", f"{new} against {old}", _whole(result))
 
 
 def inline(result: Findings) -> str:
-    """The report, for a notebook."""
-    return markup.style("style/report.css") + markup.scoped(_whole(result))
+    return markup.inline(_whole(result))
 
 
-def show(section: Callable[[Findings], str], result: Findings) -> None:
+def show(section: Callable[[Any], str], result: Any) -> None:
     """Display one section in a chapter."""
     from IPython.display import HTML, display
 

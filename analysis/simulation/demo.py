@@ -1,4 +1,4 @@
-"""Two years of a simulated college, with known changes, for trying the check without any files."""
+"""Tables with known changes, for trying the commands without any files."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from scipy.special import expit
 from analysis.simulation.cohort import FEATURES, OUTCOME, cohort
 
 ROLES = {"target": OUTCOME, "score": "risk", "by": "campus"}
+FLIGHT_ROLES = {"target": "late", "score": "risk", "training": "2013Q1"}
 
 
 def demo_tables(students: int = 3000, *, rng: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -40,3 +41,22 @@ def demo_tables(students: int = 3000, *, rng: int = 0) -> tuple[pd.DataFrame, pd
     unrecorded = (this_year["campus"] == "North") & (random.random(students) < 0.5)
     this_year.loc[unrecorded, "entry_grade"] = np.nan
     return last_year, this_year
+
+
+def demo_flights(flights: pd.DataFrame) -> pd.DataFrame:
+    """A real year of flights, with a model's `risk` that each is `late`, and one planted fault.
+
+    The model is the first quarter's share of late flights by airport and hour. For three weeks
+    from 9 October, distances are in kilometres.
+    """
+    day = pd.to_datetime(flights[["year", "month", "day"]])
+    kept = ["carrier", "origin", "dest", "hour", "distance", "air_time", "dep_delay"]
+    table = flights[kept].assign(
+        late=(flights.arr_delay > 15).where(flights.arr_delay.notna()) * 1.0
+    )
+    table = table.astype({"late": float, "distance": float})
+    table.insert(0, "date", day)
+    trained = table.late.where(day < "2013-04-01")
+    table["risk"] = trained.groupby([table.origin, table.hour]).transform("mean").round(3)
+    table.loc[day.between("2013-10-09", "2013-10-29"), "distance"] *= 1.609
+    return table.sort_values("date", kind="stable", ignore_index=True)

@@ -11,48 +11,52 @@ MOST_LISTED = 15
 DIFFERENT = "Different, but the column's usual wandering could explain it"
 
 
+def wrapped(text: str, width: int, first: str = "", rest: str | None = None) -> str:
+    """Every line of a report passes through here, and so through `printable`."""
+    return textwrap.fill(
+        printable(text),
+        width,
+        initial_indent=first,
+        subsequent_indent=" " * len(first) if rest is None else rest,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+
+
+def section(title: str, items: list[str], width: int) -> str:
+    if (more := len(items) - MOST_LISTED) > 0:
+        items = [*items[:MOST_LISTED], f"And {more:,} more: the JSON and the page list them."]
+    lines = [wrapped(item, width, "  - ") for item in items]
+    return "\n".join([printable(title), *lines]) if items else ""
+
+
 def as_text(result: Findings, width: int = 100) -> str:
-    """The verdict first. Every line passes through `printable`."""
-
-    def wrap(text: str, first: str = "", rest: str | None = None) -> str:
-        rest = " " * len(first) if rest is None else rest
-        return textwrap.fill(
-            printable(text),
-            width,
-            initial_indent=first,
-            subsequent_indent=rest,
-            break_on_hyphens=False,
-            break_long_words=False,
-        )
-
-    def section(title: str, items: Sequence[str]) -> str:
-        return (
-            "\n".join([printable(title), *(wrap(item, "  - ") for item in items)]) if items else ""
-        )
-
+    """The verdict first."""
     shown = result.changed[:MOST_LISTED]
     names = [shortened(column.column, 28) for column in shown]
     pad = max(map(len, [*names, "column"]))
     ranking = [f"  {'column':{pad}}  {'severity':11}  what changed"]
     for name, column in zip(names, shown, strict=True):
         start = f"  {name:{pad}}  {severity_word(column.level):11}  "
-        ranking.append(wrap(column.description, start, " " * min(len(start), width // 2)))
+        ranking.append(wrapped(column.description, width, start, " " * min(len(start), width // 2)))
     if more := len(result.changed) - len(shown):
         ranking.append(f"  and {more:,} more: the JSON and the page list every column")
     groups = [f"{g.group} ({g.level}): {listed(g.columns)}" for g in result.groups if g.columns]
+    steady = f"No change found in {listed(result.steady, 8)}." * bool(result.steady)
+    later = {
+        f"By {result.by}": groups,
+        "Harm": [result.harm.summary] if result.harm else [],
+        "What to do next": result.advice,
+        "Set aside": [f"{listed(v, MOST_LISTED)}: {k}" for k, v in by_reason(result).items()],
+        "Assumed or left out": result.notes,
+    }
     blocks = [
-        wrap(result.verdict) + "\n" + wrap(basis(result)),
-        *(section(title, _few(lines)) for title, lines in anomaly_lines(result).items()),
+        wrapped(result.verdict, width) + "\n" + wrapped(basis(result), width),
+        *(section(title, lines, width) for title, lines in anomaly_lines(result).items()),
         "\n".join(["Moved", *ranking]) if shown else "",
-        section(DIFFERENT, _few(difference_lines(result))),
-        wrap(f"No change found in {listed(result.steady, 8)}.") if result.steady else "",
-        section(f"By {result.by}", _few(groups)),
-        section("Harm", [result.harm.summary] if result.harm else []),
-        section("What to do next", result.advice),
-        section(
-            "Set aside", [f"{listed(v, MOST_LISTED)}: {k}" for k, v in by_reason(result).items()]
-        ),
-        section("Assumed or left out", _few(result.notes)),
+        section(DIFFERENT, difference_lines(result), width),
+        wrapped(steady, width),
+        *(section(title, lines, width) for title, lines in later.items()),
     ]
     return "\n\n".join(filter(None, blocks))
 
@@ -100,12 +104,6 @@ def anomaly_lines(result: Findings) -> dict[str, list[str]]:
 
 def difference_lines(result: Findings) -> list[str]:
     return [f"{name}: {words}" for name, words in result.differences.items()]
-
-
-def _few(lines: list[str]) -> list[str]:
-    more = len(lines) - MOST_LISTED
-    rest = f"And {more:,} more: the JSON and the page list them."
-    return lines if more <= 0 else [*lines[:MOST_LISTED], rest]
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

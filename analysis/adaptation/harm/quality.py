@@ -55,7 +55,9 @@ def assess(
         return Harm(
             "unknown", f"Fewer than {FEWEST_LABELS} reference rows have a score and an outcome."
         )
-    y, s, task, reading = _task(*(pd.concat(sides, ignore_index=True) for sides in (truth, said)))
+    y, s, task, reading = read_task(
+        *(pd.concat(sides, ignore_index=True) for sides in (truth, said))
+    )
     ys, ss = np.split(y, data.sizes[:1]), np.split(s, data.sizes[:1])
     known = [np.isfinite(a) & np.isfinite(b) for a, b in zip(ys, ss, strict=True)]
     if task in ("probability", "ranking") and len(set(ys[0][known[0]])) < 2:
@@ -82,7 +84,7 @@ def assess(
     return Harm("measured", summary, measures)
 
 
-def _task(truth: pd.Series, said: pd.Series) -> tuple[np.ndarray, np.ndarray, str, str]:
+def read_task(truth: pd.Series, said: pd.Series) -> tuple[np.ndarray, np.ndarray, str, str]:
     """Outcomes and scores as numbers, what the scores are, and any assumption made about them."""
     outcomes, scores = as_numbers(truth), as_numbers(said)
     if outcomes is not None and scores is not None and truth.nunique() > 2:

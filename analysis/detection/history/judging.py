@@ -35,7 +35,7 @@ def judge(
     left_out, names = left_out or {}, names or {}
     bad_rows, spoilt = set(left_out.get(ROWS, ())), set().union(*left_out.values())
     columns = [
-        Series(summaries, name, span, {*left_out.get(name, ()), *bad_rows}, names.get(name))
+        Series(summaries, name, span, left_out.get(name, ()), names.get(name))
         for name in summaries.kinds
     ]
     columns = [c for c in columns if c.rows[: span.split].any() and c.rows[span.split :].any()]
@@ -61,7 +61,9 @@ def judge(
             # What lies out of range would lend its strength to any factor.
             strength = lead.strength if lead and not (fault and fault.kind == "range") else 0
             height = strength if series.name in readings else None
-            conversions = (mix_ups.converted(series, since, height) for since in sorted(onsets))
+            conversions = (
+                mix_ups.converted(series, since, height) for since in sorted(onsets)[::-1]
+            )
             if unit := next(filter(None, conversions), None):
                 faults[series.name] = unit
     faults |= {found.column: found for found in mix_ups.swapped(suspects)}

@@ -1,6 +1,6 @@
 """Judge the current table of a pair by the reference's own past, or without dates by its rows."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,7 +54,9 @@ def judge_pair(data: Pair, alpha: float = 0.05) -> History:
     names = {}
     for column in data.columns:
         shown = without_identities(column, data.group)
-        names[str(column.name)] = _names(column, shown)
+        names[str(column.name)] = category_names(
+            column if column.categories else shown, shown.categories or ()
+        )
         for side, numbers in zip(sides, shown.sides, strict=True):
             side.append(_compared(column, shown, numbers))
     for name, why in data.set_aside.items():
@@ -71,12 +73,20 @@ def _compared(column: Column, shown: Column, numbers: np.ndarray) -> Values:
     return Values(str(column.name), Kind.NUMBER, numbers)
 
 
-def _names(column: Column, shown: Column) -> dict[int, str]:
-    keys = binned(text_keys(column.categories or shown.categories or ()))
-    return dict(zip(keys.tolist(), map(quoted, shown.categories or ()), strict=True))
+def category_names(column: Column, shown: Sequence[str]) -> dict[int, str]:
+    """By key, the categories that may be named."""
+    keys = binned(text_keys(column.categories or ())).tolist()
+    return {
+        key: quoted(name) for key, name in zip(keys, shown, strict=True) if quoted(name) != name
+    }
 
 
-def set_aside_values(name: Hashable, column: pd.Series, why: Aside) -> Values:
+def set_aside_values(
+    name: Hashable,
+    column: pd.Series,
+    why: Aside,
+    identify: Callable[[pd.Series], np.ndarray] = lambda column: pd.factorize(column)[0],
+) -> Values:
     """What is still checked of a column that is not compared: gaps, and its hours or lengths."""
     present = np.where(column.notna(), 0.0, np.nan)
     if holds_dates(column):
@@ -87,7 +97,7 @@ def set_aside_values(name: Hashable, column: pd.Series, why: Aside) -> Values:
         return Values(str(name), Kind.GAPS, present, identity=as_numbers(column))
     text = column if column.dtype == "str" or why is Aside.LISTS else column.astype("str")
     lengths = text.str.len().to_numpy(float, na_value=np.nan)
-    identity = None if why is Aside.LISTS else pd.factorize(column)[0]
+    identity = None if why is Aside.LISTS else identify(column)
     return Values(
         str(name),
         Kind.LENGTH,

@@ -2,6 +2,7 @@
 
 `formats` opens a file or folder as a grid of cells, `layout` finds the table in it, and
 `column_types` decides what each column holds from the spellings in `cells`.
+`pieces` reads files too large for memory a part at a time.
 """
 
 from analysis.inputs.tables.reading import (

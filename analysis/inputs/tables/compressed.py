@@ -15,6 +15,10 @@ from analysis.errors import InputError
 MAX_UNPACKED = 2_000_000_000
 
 
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in _OPENERS
+
+
 def unpacked(path: Path, source: str, scratch: Path) -> Path:
     """The file itself or, if it is compressed, its contents in the scratch folder."""
     if (opener := _OPENERS.get(path.suffix.lower())) is None:

@@ -23,13 +23,24 @@ PLAINLY_DECIMAL = re.compile(
 )
 
 
-def read_delimited(path: Path, source: str, scratch: Path) -> Grid:
+def header_lines(path: Path, source: str) -> int:
+    """The lines down to the end of the header."""
+    *_, top, at = _top(path, source)
+    return top[at][0]
+
+
+def _top(path: Path, source: str) -> tuple[str, str, list[tuple[int, list[str]]], int]:
+    """The first text, the separator, the first rows, and which of them is the header."""
     with _open(path) as file:
         start = file.read(1 << 20)
     separator = _separator(start)
     with _open(path) as file:
         top = list(islice(_records(file, separator, source), TOP_ROWS))
-    at = find_header(source, [row for _, row in top])
+    return start, separator, top, find_header(source, [row for _, row in top])
+
+
+def read_delimited(path: Path, source: str, scratch: Path) -> Grid:
+    start, separator, top, at = _top(path, source)
     header_end, header = top[at]
     sample = [row for _, row in top[at + 1 :] if any(map(str.strip, row))]
     if not sample:

@@ -32,9 +32,11 @@ def parts_in(folder: Path, source: str) -> list[Path]:
     return [folder / name for name in sorted(found, key=padded.__getitem__)]
 
 
-def joined(parts: dict[Path, Grid], source: str) -> Grid:
-    """`parts` is keyed by each file's path within the folder."""
-    first, *others = (with_folder_columns(grid, path) for path, grid in parts.items())
+def joined(parts: list[tuple[Path, Grid]], source: str) -> Grid:
+    """Each part comes with its path within the folder."""
+    first, *others = (with_folder_columns(grid, path) for path, grid in parts)
+    if not others:
+        return first
     grids = [first, *(named_like(grid, first) for grid in others)]
     for grid in grids:
         shared = sum(name in first.cells for name in grid.cells.columns)

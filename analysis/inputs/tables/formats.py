@@ -4,7 +4,8 @@ import json
 import re
 import shutil
 import sys
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -33,6 +34,7 @@ class Opening:
 
     sheet: str | None = None
     encoding: str | None = None
+    rows: range | None = None  # of a Parquet file, to read in place of the whole
 
 
 def read_grid(path: Path, source: str, scratch: Path, how: Opening) -> Grid:
@@ -49,15 +51,15 @@ def read_grid(path: Path, source: str, scratch: Path, how: Opening) -> Grid:
 
 
 def _read_folder(folder: Path, source: str, scratch: Path, how: Opening) -> Grid:
-    parts, grids = parts_in(folder, source), {}
+    parts, grids = parts_in(folder, source), []
     _require_within(source, sum(part.stat().st_size for part in parts), MAX_BYTES)
     rows = 0
     for part in parts:
         name = part.relative_to(folder)
         with suppress(NoRows):  # writers leave empty parts behind
-            grids[name] = read_grid(part, f"{source}/{name.as_posix()}", scratch, how)
-            rows += grids[name].cells.height
-            check_size(source, rows, grids[name].cells.width)
+            grid = read_grid(part, f"{source}/{name.as_posix()}", scratch, how)
+            grids.append((name, grid))
+            check_size(source, rows := rows + grid.cells.height, grid.cells.width)
     if not grids:
         raise NoRows(f"{source} holds no rows.")
     return joined(grids, source)
@@ -72,6 +74,8 @@ def _read(path: Path, source: str, scratch: Path, how: Opening) -> Grid:
         with pipe as stream, (path := scratch / f"piped{suffix}").open("wb") as copy:
             while copy.tell() <= MAX_BYTES and (block := stream.read(1 << 22)):
                 copy.write(block)
+    if how.rows is not None:
+        return _read_parquet(path, source, how.rows)
     size = path.stat().st_size
     _require_within(source, size, MAX_WORKBOOK_BYTES if suffix in WORKBOOKS else MAX_BYTES)
     if not size:
@@ -139,15 +143,32 @@ def _is_record(line: str) -> bool:
         return False
 
 
-def _read_parquet(path: Path, source: str) -> Grid:
+def parquet_shape(path: Path, source: str) -> tuple[int, int]:
+    with _as_parquet(source):
+        scan = pl.scan_parquet(path, glob=False)
+        return scan.select(pl.len()).collect().item(), scan.collect_schema().len()
+
+
+def _read_parquet(path: Path, source: str, rows: range | None = None) -> Grid:
+    with _as_parquet(source):
+        scan = pl.scan_parquet(path, glob=False)
+        if rows is None:
+            return _typed_grid(scan, source, "row")
+        return _typed_grid(
+            scan.slice(rows.start, len(rows)).collect().lazy(), source, "row", rows.start
+        )
+
+
+@contextmanager
+def _as_parquet(source: str) -> Iterator[None]:
     try:
-        return _typed_grid(pl.scan_parquet(path, glob=False), source, "row")
+        yield
     except pl.exceptions.PolarsError as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{source} is not a readable Parquet file: {cause}") from None
 
 
-def _typed_grid(scan: pl.LazyFrame, source: str, row_word: str) -> Grid:
+def _typed_grid(scan: pl.LazyFrame, source: str, row_word: str, first: int = 0) -> Grid:
     check_size(source, scan.select(pl.len()).collect().item(), scan.collect_schema().len())
     cells = scan.collect()
     cells.columns = column_names(source, cells.columns)
@@ -158,7 +179,7 @@ def _typed_grid(scan: pl.LazyFrame, source: str, row_word: str) -> Grid:
     stored_index = [name for name in cells.columns if re.fullmatch(r"__index_level_\d+__", name)]
     cells = pl.DataFrame([_plain(column) for column in cells.drop(odd + stored_index)])
     rows = pl.int_range(cells.height, dtype=pl.UInt32, eager=True)
-    return Grid(source, cells, rows, lambda row: f"{row_word} {row + 1}", notes=notes)
+    return Grid(source, cells, rows, lambda row: f"{row_word} {first + row + 1}", notes=notes)
 
 
 def _plain(column: pl.Series) -> pl.Series:

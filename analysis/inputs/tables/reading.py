@@ -16,7 +16,7 @@ from analysis.inputs.headers import find
 from analysis.inputs.spellings import EXACT, TYPED
 from analysis.inputs.tables.column_types import FileColumn, read_column
 from analysis.inputs.tables.formats import STANDARD_INPUT, Opening, read_grid
-from analysis.inputs.tables.layout import named_like
+from analysis.inputs.tables.layout import Grid, named_like
 
 FileName = str | os.PathLike[str]
 
@@ -63,23 +63,11 @@ def read_table(
 def read_tables(
     paths: Sequence[FileName],
     *,
-    columns: Sequence[str] | None = None,
-    ignore: Collection[str] = (),
-    target: str | None = None,
-    categorical: Collection[str] = (),
-    numeric: Collection[str] = (),
-    decimal: str | None = None,
-    dates: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    **types: Any,
 ) -> Tables:
-    """Like `read_table`, for files to be compared.
-
-    Columns to `ignore` are left as written, and so are those in only one file, except a `target`
-    in the first.
-    """
-    if decimal not in (None, ".", ",") or dates not in (None, *ORDERS):
-        raise InputError('decimal is "." or ",", and dates is "day-first" or "month-first".')
+    """Like `read_table`, for files to be compared. `types` go to `typed_tables`."""
     if list(map(str, paths)).count(STANDARD_INPUT) > 1:
         raise InputError("Standard input (-) can stand for only one of the files.")
     with tempfile.TemporaryDirectory(prefix="driftbook-") as scratch:
@@ -87,29 +75,50 @@ def read_tables(
             read_grid(Path(path).expanduser(), source, Path(scratch), Opening(sheet, encoding))
             for path, source in zip(paths, file_labels(paths), strict=True)
         ]
-        grids[1:] = [named_like(grid, grids[0]) for grid in grids[1:]]
-        known = list(dict.fromkeys(name for grid in grids for name in grid.cells.columns))
-        wanted = known if columns is None else find_columns(columns, known)
-        forced = dict.fromkeys(find_columns(categorical, known), "categorical")
-        forced |= dict.fromkeys(find_columns(numeric, known), "numeric")
-        skipped = find_columns(ignore, known)
-        outcomes = find_columns([] if target is None else [target], known)
-        notes = [note for grid in grids for note in grid.notes]
-        table = {}
-        for name in wanted:
-            sides = [FileColumn(grid, name) for grid in grids if name in grid.cells]
-            needed = len(sides) == len(grids) or (name in outcomes and name in grids[0].cells)
-            if needed and name not in skipped:
-                read_column(sides, forced.get(name), notes)
-                table[name] = sides
-        unclear: dict[str, str] = {}
-        frames = []
-        for index, grid in enumerate(grids):
-            present = [sides for sides in table.values() if index < len(sides)]
-            habits = {sides[index].proves for sides in present}
-            typed = [_settle(sides, index, habits, {decimal, dates}, unclear) for sides in present]
-            frame = grid.cells.with_columns(typed)
-            frames.append(frame if columns is None else frame.select(dict.fromkeys(wanted).keys()))
+        return typed_tables(grids, **types)
+
+
+def typed_tables(
+    grids: list[Grid],
+    *,
+    columns: Sequence[str] | None = None,
+    ignore: Collection[str] = (),
+    target: str | None = None,
+    categorical: Collection[str] = (),
+    numeric: Collection[str] = (),
+    decimal: str | None = None,
+    dates: str | None = None,
+) -> Tables:
+    """Give each column its type.
+
+    Columns to `ignore` are left as written, and so are those in only one grid, except a `target`
+    in the first.
+    """
+    if decimal not in (None, ".", ",") or dates not in (None, *ORDERS):
+        raise InputError('decimal is "." or ",", and dates is "day-first" or "month-first".')
+    grids[1:] = [named_like(grid, grids[0]) for grid in grids[1:]]
+    known = list(dict.fromkeys(name for grid in grids for name in grid.cells.columns))
+    wanted = known if columns is None else find_columns(columns, known)
+    forced = dict.fromkeys(find_columns(categorical, known), "categorical")
+    forced |= dict.fromkeys(find_columns(numeric, known), "numeric")
+    skipped = find_columns(ignore, known)
+    outcomes = find_columns([] if target is None else [target], known)
+    notes = [note for grid in grids for note in grid.notes]
+    table = {}
+    for name in wanted:
+        sides = [FileColumn(grid, name) for grid in grids if name in grid.cells]
+        needed = len(sides) == len(grids) or (name in outcomes and name in grids[0].cells)
+        if needed and name not in skipped:
+            read_column(sides, forced.get(name), notes)
+            table[name] = sides
+    unclear: dict[str, str] = {}
+    frames = []
+    for index, grid in enumerate(grids):
+        present = [sides for sides in table.values() if index < len(sides)]
+        habits = {sides[index].proves for sides in present}
+        typed = [_settle(sides, index, habits, {decimal, dates}, unclear) for sides in present]
+        frame = grid.cells.with_columns(typed)
+        frames.append(frame if columns is None else frame.select(dict.fromkeys(wanted).keys()))
     return Tables(frames, notes, unclear)
 
 

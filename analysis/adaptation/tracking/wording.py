@@ -1,0 +1,101 @@
+"""A track in words."""
+
+from typing import TYPE_CHECKING, Any
+
+from analysis.adaptation.comparison.wording import listed, section, wrapped
+from analysis.detection.history import ROWS
+
+if TYPE_CHECKING:
+    from analysis.adaptation.tracking.result import Track
+
+STATES = {"new": "New", "continuing": "Continuing", "ended": "Ended", "normal": "Now normal"}
+
+
+def unit(track: "Track") -> str:
+    return track.every if track.dated else "period"
+
+
+def latest(track: "Track") -> dict[str, Any]:
+    """The last period, or the one before if too little of it has come to be judged."""
+    last = track.records[-1]
+    return track.records[-2] if not last["judged"] and len(track.records) > 1 else last
+
+
+def verdict(track: "Track") -> str:
+    record = latest(track)
+    which = (
+        f"The {unit(track)} {'of ' * track.dated}{record['period']}"
+        + ", so far," * record["unfinished"]
+    )
+    if not record["judged"]:
+        return f"{which} has no past to be judged by yet."
+    groups: dict[str, list[str]] = {"broken": [], "unusual": []}
+    for found in record["findings"]:
+        name = "the rows" if found["column"] == ROWS else found["column"]
+        groups["broken" if found["fault"] else "unusual"].append(name)
+    if not record["findings"]:
+        short = "shows no fault. Its past is too short to say what is unusual"
+        return f"{which} {'is as usual' if record['forecast'] else short}."
+    parts = [f"{state} in {listed(names)}" for state, names in groups.items() if names]
+    fresh = any(found["state"] == "new" for found in record["findings"])
+    return f"{which} is {', and '.join(parts)}." + " None of this is new." * (not fresh)
+
+
+def basis(track: "Track") -> str:
+    rows, first = sum(record["rows"] for record in track.records), track.records[0]["period"]
+    count, odd = len(track.records), sum(bool(record["findings"]) for record in track.records)
+    periods = f"{count:,} {unit(track)}{'s' * (count > 1)}"
+    return f"Followed {rows:,} rows over {periods} from {first}; {odd:,} had a finding."
+
+
+def change_line(track: "Track", change: dict[str, Any]) -> str:
+    name = "The rows" if change["column"] == ROWS else change["column"]
+    lasted = f"{change['periods']} {unit(track)}s from" if change["periods"] > 1 else "from"
+    when = "since" if change["state"] in ("new", "continuing") else lasted
+    return (
+        f"{name} {change['fault']}".strip() + f", {when} {change['since']}: {change['description']}"
+    )
+
+
+def change_lines(track: "Track") -> dict[str, list[str]]:
+    changes = track.plain["changes"]
+    return {
+        title: [change_line(track, change) for change in changes if change["state"] == state]
+        for state, title in STATES.items()
+    }
+
+
+def drift_lines(track: "Track") -> list[str]:
+    if track.training is None:
+        return []
+    drift = track.plain["drift"]
+    lines = [
+        f"{row['column']} ({row['level']}): {row['distance']:.0%} of its rows have moved"
+        for row in drift
+        if row["level"] != "none"
+    ]
+    return lines or [
+        "No column has moved by a tenth of its rows."
+        if drift
+        else "No later period can be compared yet."
+    ]
+
+
+def quality_lines(track: "Track") -> list[str]:
+    lines = []
+    for name, key in track.measures.items():
+        *earlier, last = (record for record in track.records if key in record["quality"])
+        values = sorted(record["quality"][key] for record in earlier)
+        before = f"; earlier from {values[0]:z.3g} to {values[-1]:z.3g}" if values else ""
+        share = last["quality"]["outcomes"] / last["rows"]
+        now = f"{last['quality'][key]:z.3g} in {last['period']}"
+        lines.append(f"{name}: {now}, where {share:.0%} of the rows have an outcome{before}")
+    return lines
+
+
+def as_text(track: "Track", width: int = 100) -> str:
+    sections = change_lines(track)
+    sections[f"Slow drift from the training period, {track.training}"] = drift_lines(track)
+    sections |= {"The model": quality_lines(track), "Assumed or left out": track.notes}
+    head = wrapped(track.verdict, width) + "\n" + wrapped(basis(track), width)
+    return "\n\n".join(filter(None, [head, *(section(k, v, width) for k, v in sections.items())]))
