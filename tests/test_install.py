@@ -46,7 +46,8 @@ def test_every_command_works_from_a_wheel_in_a_clean_environment(tmp_path):
     assert "london" in driftbook("data")
     assert "failed" in driftbook("data fetch gas", status=2)
     assert driftbook("data verify london flights").count("verified") == 2
-    assert driftbook("compare --demo").startswith("Significant drift")
+    assert "Significant drift" in driftbook("compare --demo")
+    assert "distance may have changed its unit" in driftbook("track --demo")
     line = "compare last.xlsx this.parquet --json --html report.html --fail-on low"
     assert json.loads(driftbook(line, status=1))["verdict"] in (folder / "report.html").read_text()
     driftbook("run your-data -p path this.csv.gz")

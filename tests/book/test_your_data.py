@@ -26,7 +26,7 @@ def test_report_on_400_awkward_columns(tmp_path, monkeypatch):
     body = re.sub(r'"data:[^"]*"', "", page.partition("<body>")[2])
     words = unescape(re.sub(r"<[^>]*>", " ", body))
     assert (
-        " ".join(words.split()).split(": ")[1].startswith("b.csv against a.csv Significant drift")
+        " ".join(words.split()).split(": ")[1].startswith("b.csv against a.csv. Significant drift")
     )
     assert all(name in words for name in HOSTILE)
     assert not re.search(r"<script|<math|<pre|https?:|private|student|/tmp", body)

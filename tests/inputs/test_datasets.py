@@ -16,7 +16,7 @@ import pytest
 
 from analysis.files import DATA, ROOT
 from analysis.inputs import datasets
-from analysis.inputs.datasets import SOURCES, downloads, sources
+from analysis.inputs.datasets import SOURCES, downloads, loading, sources
 from analysis.inputs.datasets.sources import NoNetwork, Source, SourceCorrupt, SourceUnavailable
 from analysis.publishing import book, chapters
 
@@ -55,7 +55,7 @@ def toy(tmp_path, monkeypatch):
     )
     digest = datasets.read(source, served)[1]
     source = replace(source, digest=digest, files=["toy/toy.csv.gz"], url=f"{home}/toy/toy.csv")
-    for module in (sources, datasets):
+    for module in (sources, loading):
         monkeypatch.setattr(module, "cache_folder", lambda: cache)
     monkeypatch.setenv("DRIFTBOOK_DATA", str(mirror))
     monkeypatch.delenv("DRIFTBOOK_OFFLINE")

@@ -69,7 +69,7 @@ def measured(summaries: Summaries, first: int, end: int, task: list | None) -> d
     for (name, aspect), tally in summaries.tallies.items():
         if name == MODEL:
             part = tally.between(first, end)
-            pooled[aspect] = Tally.of(np.int64(0), part.keys, part.counts)
+            pooled[aspect] = Tally.pooled(part.keys, part.counts)
     found: dict[str, float] = {"outcomes": sum(int(t.counts.sum()) for t in pooled.values())}
     if task is None or found["outcomes"] < FEWEST_OUTCOMES:
         return found

@@ -35,7 +35,7 @@ def pooled(summaries: Summaries, first: int, end: int) -> dict[str, Tally]:
     for name, kind in summaries.kinds.items():
         part = summaries.tallies[name, "values"].between(first, end)
         if kind in (Kind.NUMBER, Kind.CATEGORY) and part.counts.sum() >= FEWEST_ROWS:
-            found[name] = Tally.of(np.int64(0), part.keys, part.counts)
+            found[name] = Tally.pooled(part.keys, part.counts)
     return found
 
 

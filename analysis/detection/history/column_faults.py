@@ -11,7 +11,7 @@ import numpy as np
 from analysis.detection.history.spans import Finding, Series, onset, rolling
 from analysis.detection.history.summaries import DECIMALS, ROUND, Kind
 from analysis.detection.history.surges import EVIDENCE, Surge, divergence, surge
-from analysis.detection.history.tallies import Tally, binned, number_keys, run_starts
+from analysis.detection.history.tallies import Tally, binned, number_keys
 from analysis.inputs.pairing.privacy import FEWEST_ROWS
 from analysis.printing import figures, shares
 from analysis.scoring.presorted import largest_gap
@@ -277,11 +277,8 @@ def categories(series: Series) -> Finding | None:
         if series.kind is Kind.CATEGORY
         else None
     )
-    if found and found.beyond(
-        max(found.worst, _novelty(series, found)),
-        LEAST / 4 if gone else LEAST,
-        0 if gone else EVIDENCE,
-    ):
+    bar = (LEAST / 4, 0) if gone else (LEAST, EVIDENCE)
+    if found and found.beyond(found.worst, *bar) and found.beyond(_novelty(series, found), *bar):
         now = series.pooled(found.first, found.end)
         new = series.label(now.keys[np.argmax(now.counts * (_counts_of(now.keys, past) == 0))])
         lost = past.counts / past.counts.sum() - _counts_of(past.keys, now) / now.counts.sum()
@@ -304,18 +301,21 @@ def _novelty(series: Series, found: Surge) -> float:
     """The share of new values to expect: by the values seen only once, and as in the later past."""
     past, split = series.entries(0, series.span.split), series.span.split
     once = np.count_nonzero(series.past.counts == 1) / series.past.counts.sum()
-    order = np.argsort(series.keys[past], kind="stable")
-    starts = run_starts(series.keys[past][order])
-    born = np.repeat(series.slots[past][order][starts], np.diff(starts, append=len(order)))
-    length, worst = found.end - found.first, 0.0
-    for end in range(split, split // 3 + length - 1, -length) if series.span.dated else ():
-        young = (born >= end - length) & (series.slots[past][order] < end)
-        worst = max(
-            worst,
-            series.counts[past][order][young].sum()
-            / max(series.present[end - length : end].sum(), found.rows / 2),
-        )
-    return max(once, worst)
+    length, slots = found.end - found.first, series.slots[past]
+    if not series.span.dated or (count := (split - split // 3) // length) < 1:
+        return once
+    # Stretches are numbered back from the last, so a value is born in its highest.
+    stretches, places = (
+        (split - 1 - slots) // length,
+        series.past.keys.searchsorted(series.keys[past]),
+    )
+    born = np.zeros(len(series.past.keys), np.int64)
+    np.maximum.at(born, places, stretches)
+    young, rows = (
+        np.bincount(stretches, series.counts[past] * which, count)[:count]
+        for which in (born[places] == stretches, 1)
+    )
+    return max(once, (young / np.maximum(rows, found.rows / 2)).max())
 
 
 def _vanished(series: Series) -> tuple[int, int, float] | None:

@@ -7,6 +7,7 @@ from analysis.detection.history import column_faults, joins, mix_ups, table_faul
 from analysis.detection.history.spans import Finding, Series, Span
 from analysis.detection.history.summaries import ROWS, Kind, Summaries
 from analysis.detection.history.unusual import Reading, unusual
+from analysis.parallel import threaded
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ def judge(
     ]
     columns = [c for c in columns if c.rows[: span.split].any() and c.rows[span.split :].any()]
     compared = [series for series in columns if series.kind in (Kind.NUMBER, Kind.CATEGORY)]
-    judged = {s.name: unusual(s, alpha / len(compared)) for s in compared if span.dated}
+    # Threads pay only where the columns have many bins.
+    cells, dated = sum(len(series.keys) for series in compared), compared * span.dated
+    results = threaded(lambda s: unusual(s, alpha / len(compared)), dated, cells=cells // 2)
+    judged = {series.name: result for series, result in zip(dated, results, strict=True)}
     leads = {name: lead for name, (lead, _) in judged.items() if lead}
     readings = {name: reading for name, (_, reading) in judged.items() if reading}
     odd = {name: lead for name, lead in leads.items() if lead.strength > 1}

@@ -16,12 +16,12 @@ def pack(summaries: Summaries) -> bytes:
         "links": [[slot, links.names] for slot, links in summaries.links.items()],
     }
     tallies = summaries.tallies.values()
-    words = [np.diff(tally.cells, prepend=0) for tally in tallies]
+    words = [np.concatenate([t.cells[:1], t.cells[1:] - t.cells[:-1]]) for t in tallies]
     words += [tally.counts.astype(np.int64) for tally in tallies]
     words += [links.sums.ravel().view(np.int64) for links in summaries.links.values()]
     # Every word's first byte, then every second one, and so on: the zeros then compress well.
     planes = np.concatenate([np.zeros(0), *words], dtype="<i8", casting="unsafe").view(np.uint8)
-    return zlib.compress(json.dumps(header).encode() + b"\n" + planes.reshape(-1, 8).T.tobytes())
+    return zlib.compress(json.dumps(header).encode() + b"\n" + planes.reshape(-1, 8).T.tobytes(), 2)
 
 
 def unpack(packed: bytes) -> Summaries:

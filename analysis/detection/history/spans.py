@@ -120,7 +120,7 @@ class Series:
     def pooled(self, first: int, end: int) -> Tally:
         """The counts of some slots together."""
         part = self.entries(first, end)
-        return Tally.of(np.int64(0), self.keys[part], self.counts[part])
+        return Tally.pooled(self.keys[part], self.counts[part])
 
     @cached_property
     def past(self) -> Tally:

@@ -21,6 +21,7 @@ from analysis.parallel import threaded
 ROWS = "(rows)"  # stands for the whole table where a column's name would
 MOST_BINS, MOST_CATEGORIES, SAMPLED_ROWS = 256, 2048, 256  # in one slot
 MOST_LINKED, FEWEST_LINKED = 40, 3  # columns whose correlations are kept, and rows a slot
+LINKED_ROWS = 5000  # of a slot, at a time, from which those are measured
 DECIMALS = (-2, -1, 0, 1, 2)  # places to which values may have been rounded
 # The keys of a column's "marks": its rows, those with a value, and those exact at each of DECIMALS.
 ALL, PRESENT, ROUND = 0, 1, 2
@@ -176,21 +177,17 @@ def _links(slots: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
     # A row or two a slot would make the sums larger than the rows, and too few to judge by.
     if len(linked) < 2 or len(slots) < FEWEST_LINKED * len(parts):
         return {}
-    scores = [
-        np.where(np.isnan(c.numbers), np.nan, _keys(c) / 2.0**32)
-        if c.kind is Kind.CATEGORY
-        else c.numbers
-        for c in linked
-    ]
+    keys = [text_keys(column.categories) for column in linked]
 
     def sums(rows: np.ndarray) -> np.ndarray:
-        x = np.empty((len(linked), len(rows)))
-        for row, column, score in zip(x, linked, scores, strict=True):
-            values = score[rows]
-            if column.kind is Kind.CATEGORY:
-                row[:] = values
-            else:
-                np.copysign(np.log1p(np.abs(values, dtype=np.float32)), values, out=row)
+        x = np.array([column.numbers[rows] for column in linked], float)
+        for row, column, hashes in zip(x, linked, keys, strict=True):
+            if column.kind is Kind.NUMBER:
+                np.copysign(np.log1p(np.abs(row, dtype=np.float32)), row, out=row)
+                continue
+            if len(hashes):
+                row[:] = np.append(hashes, np.nan)[np.fmin(row, len(hashes)).astype(np.intp)]
+            row /= 2.0**32
         known = np.isfinite(x)
         if known.all():
             alone = np.array(
@@ -200,12 +197,9 @@ def _links(slots: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
         x[~known], known = 0, known.astype(float)
         return np.array([known @ known.T, x @ known.T, x**2 @ known.T, x @ x.T])
 
-    pieces = [rows[at : at + 20_000] for rows in parts for at in range(0, len(rows), 20_000)]
-    links: dict[int, Links] = {}
     names = tuple(column.name for column in linked)
     with np.errstate(over="ignore"):
-        found = threaded(sums, pieces, cells=len(slots) * len(linked))
-    for rows, part in zip(pieces, found, strict=True):
-        slot, new = int(slots[rows[0]]), Links(names, part)
-        links[slot] = links[slot] + new if slot in links else new
-    return links
+        return {
+            int(slots[rows[0]]): Links(names, sums(rows[:: len(rows) // LINKED_ROWS + 1]))
+            for rows in parts
+        }

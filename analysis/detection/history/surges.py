@@ -1,6 +1,7 @@
 """Whether a mark on some rows, such as a gap, has become far commoner than it has ever been."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import rel_entr
@@ -38,6 +39,7 @@ def divergence(share: np.ndarray | float, usual: np.ndarray | float) -> np.ndarr
     return rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)
 
 
+@lru_cache(256)
 def runs(first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
     """The starts and ends of all the stretches that are tried."""
     edges = np.unique(np.linspace(first, end, min(end - first, MOST_BLOCKS) + 1).astype(int))
@@ -55,12 +57,14 @@ def surge(hits: np.ndarray, rows: np.ndarray, split: int) -> Surge | None:
     running = [np.append(0, each.cumsum()) for each in (hits, rows)]
     starts, ends = runs(split, len(hits))
     block = (len(hits) - split) // MOST_BLOCKS + 1
-    for _ in range(1 + (block > 1)):  # among blocks, and then among the slots near the best ends
+    for _ in range(2):  # among blocks, and then among the slots near the best ends
         marked, seen = (each[ends] - each[starts] for each in running)
         share = marked / np.maximum(seen, 1)
         evidence = seen * divergence(share, smoothed) * (share > smoothed)
         best = int(np.argmax(evidence - 1e-9 * (ends - starts)))
         first, end, near = int(starts[best]), int(ends[best]), np.arange(-block, block + 1)
+        if block == 1:
+            break
         starts, ends = (
             g.ravel().clip(split, len(hits)) for g in np.meshgrid(first + near, end + near)
         )

@@ -17,7 +17,8 @@ FRESH = 0.1  # of the new rows to be expected, that a repeated delivery may stil
 
 def _kept(summaries: Summaries, aspect: str, span: Span, left_out: Collection[int]) -> Tally:
     tally = summaries.tallies[ROWS, aspect].between(span.first, span.end)
-    return tally[~np.isin(tally.slots, [s for s in left_out if s < span.start])]
+    gone = [slot for slot in left_out if slot < span.start]
+    return tally[~np.isin(tally.slots, gone)] if gone else tally
 
 
 def new_patterns(summaries: Summaries, span: Span, left_out: Collection[int]) -> np.ndarray:
@@ -107,12 +108,12 @@ def redelivered(
     # Below this hash, every slot's sample holds all of its rows.
     tally = tally[tally.keys <= tally.keys[full].min(initial=KEY)]
     old = tally.between(span.first, span.start)
-    known = Tally.of(np.int64(0), old.keys, old.counts)
+    known = Tally.pooled(old.keys, old.counts)
     chance = 1 - np.count_nonzero(known.counts == 1) / (known.counts.sum() + 1)  # of a repeat
     if chance > 0.8:
         return None
     new = tally.between(span.start, span.end)
-    again = np.isin(new.keys, known.keys)
+    again = np.append(known.keys, -1)[known.keys.searchsorted(new.keys)] == new.keys
     for start in run_starts(new.slots)[:: -(-(span.size - span.split) // MOST_BLOCKS)]:
         copies = int(again[start:].sum())
         among = max(len(again) - start, len(known.keys) * whole)

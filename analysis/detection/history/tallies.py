@@ -49,6 +49,10 @@ def run_starts(ordered: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.concatenate([[len(ordered) > 0], ordered[1:] != ordered[:-1]]))
 
 
+def run_lengths(starts: np.ndarray, total: int) -> np.ndarray:
+    return np.concatenate([starts[1:], [total]])[: len(starts)] - starts
+
+
 @dataclass(frozen=True)
 class Tally:
     """`cells` are sorted and distinct. Each holds a slot above a key."""
@@ -62,9 +66,15 @@ class Tally:
         if counts is None:
             cells.sort()
             starts = run_starts(cells)
-            return cls(cells[starts], np.diff(starts, append=len(cells)))
-        order = cells.argsort(kind="stable")
+            return cls(cells[starts], run_lengths(starts, len(cells)))
+        order = cells.argsort()
         return cls._summed(cells[order], counts[order])
+
+    @classmethod
+    def pooled(cls, keys: np.ndarray, counts: np.ndarray) -> Self:
+        """All in slot 0. A key and its count share one word, which sorts faster than two arrays."""
+        words = np.sort(keys << 31 | counts)
+        return cls._summed(words >> 31, words & (KEY >> 1))
 
     @classmethod
     def _summed(cls, cells: np.ndarray, counts: np.ndarray) -> Self:
@@ -105,7 +115,7 @@ class Tally:
         if not len(self.cells):
             return self
         starts = run_starts(self.slots)
-        sizes = np.diff(starts, append=len(self.cells))
+        sizes = run_lengths(starts, len(self.cells))
         markers = np.maximum.reduceat(self.cells & -self.cells, starts)
         if sizes.max() > most:
             # Neighbours stay in different bins until their highest differing bit is cut off.
@@ -120,6 +130,6 @@ class Tally:
         """Each slot's smallest keys. Of hashes, that is a sample which merges."""
         starts = run_starts(self.slots)
         places = np.arange(len(self.cells)) - np.repeat(
-            starts, np.diff(starts, append=len(self.cells))
+            starts, run_lengths(starts, len(self.cells))
         )
         return self[places < most]

@@ -95,7 +95,7 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
     bar = MARGIN * np.expm1(
         usual.mean() - stdtrit(len(usual) + 2 * SCATTER_WEIGHT, alpha) * scatter
     )
-    bar = max(bar, -ndtri(alpha / 2 / len(measures)))  # however calm the past, chance has its due
+    bar = max(bar, -ndtri(alpha / 2 / len(owners)))  # however calm the past, chance has its due
 
     def reading(row: int, place: int) -> Reading:
         measure, statistic = owners[place]
@@ -245,7 +245,9 @@ def _by_window(
             noise.append(np.nanmedian(variance[:, 0]) / rows)
         owners.append((measure, "mean"))
         if measure.with_spread and np.nanmedian(rows[:, 0]) >= 20:
-            values.append(np.where(rows >= 10, np.log(variance + 0.01) / 2, np.nan))
+            # Far from the centre the scale squeezes values together, which is no change of spread.
+            unsqueezed = variance * np.cosh(mean.clip(-50, 50) / 2) ** 2
+            values.append(np.where(rows >= 10, np.log(unsqueezed + 0.01) / 2, np.nan))
             noise.append(1 / rows)
             owners.append((measure, "spread"))
     means, variances = (

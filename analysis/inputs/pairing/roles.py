@@ -118,9 +118,16 @@ def part_of_date(column: Column, moments: Sides) -> bool:
         pd.Series(column.reference[::step]),
         pd.to_datetime(moments[0][::step], unit="s"),
     )
-    parts = dates.year, dates.month, dates.day, dates.dayofweek, dates.isocalendar().week.to_numpy()
-    # A day in one time zone is parts of two in another.
-    return any(values.groupby(part).nunique().median() <= 2 for part in parts)
+    parts = (
+        dates.year,
+        dates.month,
+        dates.day,
+        dates.day_of_week,
+        dates.isocalendar().week.to_numpy(),
+    )
+    # A day in one time zone is parts of two in another, so not quite every row need agree.
+    commonest = (values.groupby([part, values]).size().groupby(level=0).max() for part in parts)
+    return any(rows.sum() > 0.7 * values.count() for rows in commonest)
 
 
 def _whole(values: np.ndarray) -> bool:

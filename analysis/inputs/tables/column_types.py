@@ -179,7 +179,19 @@ def _by_distinct(text: pl.Series, births: bool) -> dict[str, pl.Series]:
 
 
 def _text(sides: list[FileColumn]) -> None:
-    columns = [_clean(side.grid.as_written(side.name)) for side in sides]
+    columns = [side.grid.as_written(side.name) for side in sides]
+    few = [
+        c.unique(maintain_order=True) if c.head(SAMPLE).n_unique() < SAMPLE / 10 else c
+        for c in columns
+    ]
+    for side, cells, before, after in zip(sides, columns, few, _tidied(few), strict=True):
+        if before is not cells:  # the work was done on its distinct values
+            after = cells if after.equals(before) else cells.replace_strict(before, after)
+        side.readings, side.proves = {"": after}, None
+
+
+def _tidied(columns: list[pl.Series]) -> list[pl.Series]:
+    columns = list(map(_clean, columns))
     # Whole numbers with a gap among them get stored as 1234.0.
     whole = [cells.head(SAMPLE).str.contains(r"^-?\d+\.0$").all() for cells in columns]
     if not all(whole):
@@ -195,8 +207,7 @@ def _text(sides: list[FileColumn]) -> None:
             if not padded[index] and widths.n_unique() == 1:
                 digits = cells.str.extract(r"^(\d+)$")
                 columns[index] = digits.str.zfill(widths[0]).fill_null(cells)
-    for side, cells in zip(sides, columns, strict=True):
-        side.readings, side.proves = {"": cells}, None
+    return columns
 
 
 def _spelt_twice(columns: list[pl.Series]) -> bool:

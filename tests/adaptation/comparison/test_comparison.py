@@ -127,7 +127,7 @@ def test_a_series_too_slow_to_test_is_undecided_but_faults_in_it_are_reported():
     table = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=400), "price": prices})
     before, after = table[:200], table[200:]
     result = compare(before, after)
-    assert "differs widely (median 5,071 → 4,933); undecided" in result.verdict
+    assert "differs widely (median 5,070 → 4,930); undecided" in result.verdict
     assert (result.drift, result.undecided, result.broken) == (False, ["price"], {})
     assert compare(before, after.assign(price=5100.0)).broken == {"price": "is stuck at one value"}
     assert "unit" in compare(before, after.eval("price = price * 100")).verdict

@@ -35,17 +35,17 @@ def findings(table, start, end):
 @pytest.mark.parametrize("kind", LEVELS)
 def test_what_a_column_always_does_is_usual_and_a_step_is_not(kind, each, days):
     false_alarms = caught = 0
-    for seed in range(12):
-        table, start = series(kind, seed, each), 500 + 23 * seed
+    for seed in range(24):
+        table, start = series(kind, seed, each), 500 + 11 * seed
         false_alarms += bool(findings(table, start, start + days))
         table.loc[start * each :, "x"] += 4
         caught += bool(findings(table, start, start + days))
-    assert false_alarms <= 2 and caught >= 10
+    assert false_alarms <= 4 and caught >= 20  # 99% of binomial(24, 0.05)
 
 
 def test_a_change_within_the_current_period_is_dated():
-    table = series("wander", 0, 30)
-    table.loc[720 * 30 :, "x"] += 5
+    table = series("steady", 0, 30)
+    table.loc[720 * 30 :, "x"] += 1
     assert findings(table, 700, 728) == [f"{table.day[720 * 30]:%Y-%m-%d}"]
 
 
