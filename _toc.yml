@@ -22,6 +22,7 @@ parts:
       - file: model-quality
       - file: trusted-test
       - file: own-past
+      - file: every-week
       - file: watching
   - caption: Does it hurt?
     numbered: 1

@@ -189,7 +189,7 @@ show(
 # %% [markdown] tags=["original-data"]
 # The first faulty week has $z$ = {{ z["2013-07-01"]:.1f }}. Notice what happens next: the forecast
 # learns the fault and the band widens for good. A check that runs every week must
-# keep faulty weeks out of its past.
+# {doc}`keep faulty weeks out of its past <every-week>`.
 #
 # `analysis.compare` works in this way whenever the current rows follow the reference in time. It
 # tries several forecasts, with trends and with weekly and yearly seasons, and keeps the one that

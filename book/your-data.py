@@ -105,6 +105,7 @@ print(compare(last_year, this_year, **roles))
 # | One file with a date or period | `--split reviewed`, and perhaps `--at 2024-09-01` |
 # | Numbers that are really codes | `--categorical postcode` |
 # | A pipeline that should stop | `--fail-on significant`: drift then exits with status 1, and an error with 2 |
+# | New data every week | Use {doc}`driftbook track <every-week>` instead |
 # | A program that reads the answer | `--json` |
 # | A colleague who wants the answer | `--html report.html` |
 #
