@@ -1,5 +1,7 @@
 """Results that print well in a terminal and a notebook, with users' text kept as text."""
 
+import textwrap
+from collections.abc import Sequence
 from dataclasses import fields
 from html import escape
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-MOST_SHOWN = 20
+MOST_SHOWN, MOST_LISTED = 20, 15  # names in a sentence, and lines in a section
 
 
 class Printed:
@@ -71,3 +73,33 @@ def figures(before: float, after: float) -> tuple[str, str]:
 def shares(before: float, after: float) -> str:
     digits = 0 if abs(after - before) >= 0.03 else 1 if abs(after - before) >= 0.003 else 2
     return f"{before:.{digits}%} → {after:.{digits}%}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """The first few names; never "and 1 more"."""
+    return some(list(map(shortened, names)), most + 1 if len(names) == most + 1 else most)
+
+
+def shortened(text: str, most: int = 40) -> str:
+    """Cut in the middle, since long names often differ only at one end."""
+    text = printable(text)
+    return text if len(text) <= most else text[: most // 2] + "…" + text[-((most - 1) // 2) :]
+
+
+def wrapped(text: str, width: int, first: str = "", rest: str | None = None) -> str:
+    """Every line of a report passes through here, and so through `printable`."""
+    return textwrap.fill(
+        printable(text),
+        width,
+        initial_indent=first,
+        subsequent_indent=" " * len(first) if rest is None else rest,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+
+
+def section(title: str, items: list[str], width: int) -> str:
+    if (more := len(items) - MOST_LISTED) > 0:
+        items = [*items[:MOST_LISTED], f"And {more:,} more: the JSON and the page list them."]
+    lines = [wrapped(item, width, "  - ") for item in items]
+    return "\n".join([printable(title), *lines]) if items else ""

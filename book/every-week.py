@@ -119,7 +119,9 @@ show_part(track_page.period_map, result)
 # %% tags=["hide-input", "original-data"]
 found = result.findings.query("column == 'distance'")
 table(
-    found.assign(period=found.period.dt.strftime("%d %b"))[["period", "state", "fault"]]
+    found.assign(period=found.period.dt.strftime("%d %b"))[
+        ["period", "state", "fault"]
+    ]
     .rename(columns=str.capitalize)
     .reset_index(drop=True),
     caption="The findings for distance.",

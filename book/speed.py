@@ -74,6 +74,18 @@ times("detect")
 times("compare")
 
 # %% [markdown]
+# ## track
+#
+# popmon 1.4.12 computes its metrics against a rolling reference, and draws no
+# report. The commands are timed as whole processes. Memory peaks at
+# {{ peak("track", "10,000,000 x 20, Parquet"):.0f }} MB for ten million rows, and at
+# {{ peak("track", "100,000,000 x 20, Parquet"):.0f }} MB for a hundred million. At a
+# million rows a week, {{ timings[timings.topic == "track"].note.dropna().iloc[-1] }}.
+
+# %% tags=["remove-input"]
+times("track")
+
+# %% [markdown]
 # ## The monitor
 #
 # River's detectors keep windows of their own, and their times are scaled up

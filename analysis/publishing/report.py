@@ -11,11 +11,11 @@ from analysis.adaptation.comparison.wording import (
     basis,
     by_reason,
     difference_lines,
-    listed,
     severity_word,
 )
 from analysis.adaptation.harm.quality import CALIBRATION, RANKING
 from analysis.errors import option
+from analysis.printing import listed
 from analysis.publishing import charts, markup
 from analysis.publishing.charts import SIDES, Chart, card, text
 from analysis.publishing.markup import paragraph, points

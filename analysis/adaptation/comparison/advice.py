@@ -5,11 +5,11 @@ from dataclasses import replace
 from analysis.adaptation.comparison.anomalies import ABSENT
 from analysis.adaptation.comparison.findings import Findings
 from analysis.adaptation.comparison.result import Comparison
-from analysis.adaptation.comparison.wording import listed, shortened
 from analysis.adaptation.harm.quality import CALIBRATION
 from analysis.detection.history import ROWS
 from analysis.errors import option
 from analysis.inputs.pairing import Aside
+from analysis.printing import listed, shortened
 
 FEW_ROWS = 200
 

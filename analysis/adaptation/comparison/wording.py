@@ -1,33 +1,10 @@
 """A comparison as plain text, for a terminal or an email."""
 
-import textwrap
-from collections.abc import Sequence
-
 from analysis.adaptation.comparison.findings import Findings
 from analysis.detection.history import ROWS
-from analysis.printing import printable, some
+from analysis.printing import MOST_LISTED, listed, section, shortened, wrapped
 
-MOST_LISTED = 15
 DIFFERENT = "Different, but the column's usual wandering could explain it"
-
-
-def wrapped(text: str, width: int, first: str = "", rest: str | None = None) -> str:
-    """Every line of a report passes through here, and so through `printable`."""
-    return textwrap.fill(
-        printable(text),
-        width,
-        initial_indent=first,
-        subsequent_indent=" " * len(first) if rest is None else rest,
-        break_on_hyphens=False,
-        break_long_words=False,
-    )
-
-
-def section(title: str, items: list[str], width: int) -> str:
-    if (more := len(items) - MOST_LISTED) > 0:
-        items = [*items[:MOST_LISTED], f"And {more:,} more: the JSON and the page list them."]
-    lines = [wrapped(item, width, "  - ") for item in items]
-    return "\n".join([printable(title), *lines]) if items else ""
 
 
 def as_text(result: Findings, width: int = 100) -> str:
@@ -104,14 +81,3 @@ def anomaly_lines(result: Findings) -> dict[str, list[str]]:
 
 def difference_lines(result: Findings) -> list[str]:
     return [f"{name}: {words}" for name, words in result.differences.items()]
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    """The first few names; never "and 1 more"."""
-    return some(list(map(shortened, names)), most + 1 if len(names) == most + 1 else most)
-
-
-def shortened(text: str, most: int = 40) -> str:
-    """Cut in the middle, since long names often differ only at one end."""
-    text = printable(text)
-    return text if len(text) <= most else text[: most // 2] + "…" + text[-((most - 1) // 2) :]

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from analysis.adaptation.comparison.wording import listed, section, wrapped
 from analysis.detection.history import ROWS
+from analysis.printing import listed, section, wrapped
 
 if TYPE_CHECKING:
     from analysis.adaptation.tracking.result import Track

@@ -43,7 +43,7 @@ def judge(
     compared = [series for series in columns if series.kind in (Kind.NUMBER, Kind.CATEGORY)]
     # Threads pay only where the columns have many bins.
     cells, dated = sum(len(series.keys) for series in compared), compared * span.dated
-    results = threaded(lambda s: unusual(s, alpha / len(compared)), dated, cells=cells // 2)
+    results = threaded(lambda s: unusual(s, alpha / len(compared)), dated, cells=cells // 4)
     judged = {series.name: result for series, result in zip(dated, results, strict=True)}
     leads = {name: lead for name, (lead, _) in judged.items() if lead}
     readings = {name: reading for name, (_, reading) in judged.items() if reading}
