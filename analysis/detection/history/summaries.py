@@ -147,17 +147,14 @@ def _counted(
 ) -> tuple[Tally, Tally, np.ndarray | None]:
     keys, known = _keys(column), ~np.isnan(column.numbers)
     exact = Tally.of(slots, keys) if known.all() else Tally.of(slots[known], keys[known])
-    counts, starts = [exact.counts], run_starts(exact.slots)
-    if column.kind is Kind.NUMBER:
-        sizes = np.abs(numbers_of(exact.keys))
-        for places in DECIMALS:
-            steps = sizes * 10.0**places
-            counts.append(exact.counts * (np.abs(steps - np.rint(steps)) <= 1.5e-7 * steps))
-    marks = [rows]
-    for key, each in enumerate(counts if len(starts) else [], PRESENT):
-        marks.append(Tally((exact.slots[starts] << 32) | key, np.add.reduceat(each, starts)))
-    values = Tally(binned(exact.cells), exact.counts)
-    values = Tally.joined([values]).coarsened(_most(column.kind))
+    marks, exactly = [rows, exact.by_slot(PRESENT)], exact
+    for key, places in (
+        reversed(list(enumerate(DECIMALS, ROUND))) if column.kind is Kind.NUMBER else ()
+    ):
+        steps = np.abs(numbers_of(exactly.keys)) * 10.0**places
+        exactly = exactly[np.abs(steps - np.rint(steps)) <= 1.5e-7 * steps]
+        marks.append(exactly.by_slot(key))
+    values = exact.coarsened(_most(column.kind), fresh=True)
 
     hashes = None
     if column.identity is not None:

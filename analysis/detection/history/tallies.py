@@ -13,6 +13,7 @@ import numpy as np
 
 KEY = 0xFFFFFFFF
 FINEST = 1 << 6  # the marker of a bin that keeps five digits of a number
+ROUGH = 1 << 13
 LARGEST = 1e38
 Slots = np.ndarray | np.int64  # one for each row, or one for all
 
@@ -110,10 +111,23 @@ class Tally:
         table[part.slots - first, part.keys] = part.counts
         return table
 
-    def coarsened(self, most: int) -> Self:
-        """With each slot's bins of one size, the finest of which it needs at most `most`."""
+    def by_slot(self, key: int) -> Self:
+        """Each slot's total, under one key."""
+        return self._summed(self.cells & ~KEY | key, self.counts)
+
+    def coarsened(self, most: int, *, fresh: bool = False) -> Self:
+        """With each slot's bins of one size, the finest of which it needs at most `most`.
+
+        The keys of a `fresh` tally are not yet bins.
+        """
         if not len(self.cells):
             return self
+        if fresh:  # most of the work is saved if rough bins are still too many in every slot
+            rough = self._summed(binned(self.cells, ROUGH), self.counts)
+            enough = run_lengths(run_starts(rough.slots), len(rough.cells)).min() > most
+            return (rough if enough else self._summed(binned(self.cells), self.counts)).coarsened(
+                most
+            )
         starts = run_starts(self.slots)
         sizes = run_lengths(starts, len(self.cells))
         markers = np.maximum.reduceat(self.cells & -self.cells, starts)
