@@ -62,8 +62,8 @@ for number in range(40, 47):
 
 # %% [markdown] tags=["original-data"]
 # The loop has let the faulty weeks into its past. Once kilometres have a precedent, they are
-# something that the column has done before, and the check stops trusting its own eyes while the
-# fault is still there. The loop also needs every old row, every week.
+# something that the column has done before, and the check falls silent while the fault is still
+# there. The loop also needs every old row, every week.
 #
 # ## Counts in place of rows
 #

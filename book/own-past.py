@@ -164,8 +164,8 @@ show(
 )
 
 # %% [markdown]
-# Of the {{ len(found) }} weeks with enough past to judge by, the number that are unusual is now
-# {{ (found.z.abs() > 3).sum() }}.
+# This check raises an alarm in {{ (found.z.abs() > 3).sum() }} of the {{ len(found) }} weeks that have
+# enough past to judge by.
 
 # %% [markdown] tags=["original-data"]
 # Has the check merely gone deaf? The temperature at the same airports is a hard case, since it
@@ -294,7 +294,8 @@ clean = held.incident == backtest.NOTHING
 # *subtle*, such as a shift of half a standard deviation.
 #
 # Half of the tables guided the design. The other half were run once, and gave
-# {{ clean.sum() }} untouched periods and {{ (~clean).sum() }} faults.
+# {{ clean.sum() }} untouched periods and {{ (~clean).sum() }} faults. We have mended some
+# mistakes that this run exposed, and still give its figures, since a second run would flatter us.
 
 # %% tags=["remove-input", "original-data"]
 measures = {
@@ -319,7 +320,7 @@ table(
 # Three libraries ran on the same cases: popmon with a rolling reference, NannyML's drift and data
 # quality checks with a chunk for each period, and Evidently's drift preset. As they come, they
 # alarm far more often than we do. So we also gave each the advantage of hindsight, and set its
-# threshold to alarm on as many untouched periods as ours.
+# threshold, allowing for each table's usual number of alerts, to alarm as often as we do.
 
 # %% tags=["remove-input", "original-data"]
 lines = {"Driftbook": [ours.untouched, ours["all"], ours["all"]]} | {
@@ -358,7 +359,7 @@ table(
 true = weekly(load("airport_weather"), "time_hour", "temp")
 true = true.groupby("week").value.mean()
 creeping = true + (true.index >= "2013-07-01").cumsum()
-print((judged(creeping).z.abs() > 3).sum(), "unusual weeks")
+print((judged(creeping).z["2013-07":].abs() > 3).sum(), "unusual weeks")
 
 # %% [markdown] tags=["solution"]
 # The sensor ends {{ (creeping - true).iloc[-1]:.0f }} degrees out, but each step is small beside the

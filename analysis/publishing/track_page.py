@@ -11,7 +11,11 @@ from analysis.publishing.charts import Chart, card, text
 from analysis.publishing.markup import paragraph, points
 
 MOST_QUIET = 25  # columns with no finding, beyond which they are folded
-LEGEND = {"significant": "Broken (tall)", "reference": "Unusual (short)", "unsure": "Not judged"}
+LEGEND = {
+    "significant": "Broken (tall)",
+    "reference": "Unusual (short)",
+    "unsure": "Too little past",
+}
 Marks = dict[int, dict[str, Any]]  # findings, by the number of their period
 
 

@@ -25,7 +25,7 @@ def test_the_rivals_met_the_same_cases():
 def test_a_threshold_in_hindsight():
     rival = pd.DataFrame(
         {"incident": ["untouched"] * 4 + ["unit"] * 4, "most_alerts": [0, 0, 1, 3, 0, 2, 3, 5]}
-    ).assign(share_alerted=0, gross=lambda t: t.incident == "unit", column_first=True)
+    ).assign(table="a", share_alerted=0, gross=lambda t: t.incident == "unit", column_first=True)
     assert backtest.at_rate(rival, 0.25)["all"] == 0.75
     assert backtest.at_rate(rival, 0.125)["all"] == 0.5
 

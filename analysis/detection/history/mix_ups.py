@@ -1,5 +1,6 @@
 """Columns that are right in themselves, but in another unit or under another name."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -25,6 +26,7 @@ CONVERSIONS = [
 ]
 PLAIN, SHEER = 1.2, 2  # heights: for a temperature or a sign, and for any other mild factor
 HOTTEST = 130  # degrees Fahrenheit; beyond it a column is probably no temperature
+TEMPERATURE = re.compile("(?i)temp|celsius|fahrenheit|dew")
 DECILES = np.linspace(0.1, 0.9, 9)
 APART = 0.25  # the largest gap between two cumulative distributions, beyond chance
 LIKE = 0.5  # of the distance from a column's own past
@@ -84,6 +86,8 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
             misfits = np.abs(np.sort((now - offset) / factor) - before).mean(axis=1)
             old, misfit = olds[misfits.argmin()], misfits.min()
             if misfit < as_is / 3 and _undoes(factor, offset, old, new, wandering):
+                # Over a narrow range any factor will do, so the header gets a say.
+                misfit /= 5 if offset and TEMPERATURE.search(series.name) else 1
                 medians = "median {} → {}, ".format(*figures(np.median(old), np.median(new)))
                 fits.append((misfit, factor, medians * series.quotable(since, end) + words))
     if not fits:

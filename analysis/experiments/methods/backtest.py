@@ -153,8 +153,14 @@ def in_hindsight(rival: pd.DataFrame, score: str) -> pd.DataFrame:
 
 
 def at_rate(rival: pd.DataFrame, untouched: float) -> pd.Series:
-    """Its `rates` by its better score, with thresholds mixed to give exactly this alarm rate."""
-    curves = (in_hindsight(rival, score) for score in ("most_alerts", "share_alerted"))
+    """Its `rates` by its best score, with thresholds mixed to give exactly this alarm rate.
+
+    A score may also be counted from its usual level in each table's untouched periods.
+    """
+    scores = rival[["most_alerts", "share_alerted"]]
+    usual = scores.where(rival.incident == NOTHING).groupby(rival.table).transform("median")
+    rival = rival.join((scores - usual).add_suffix("_above"))
+    curves = (in_hindsight(rival, name + end) for name in scores for end in ("", "_above"))
     tops = (curve.groupby("untouched", as_index=False).last() for curve in curves)
     points = [top.apply(lambda y, x=top.untouched: np.interp(untouched, x, y)) for top in tops]
     return max(points, key=lambda point: point["all"])
