@@ -33,7 +33,7 @@ def _verdict(result: Findings) -> str:
     more = f"; and {len(faults) - 2} more" * (len(faults) > 2)
     sentences = [f"Broken: {'; '.join(faults[:2])}{more}."] * bool(faults)
     odd = [name for name in result.unusual if name not in result.broken]
-    unusual = [f"Unusual, going by the table's own past: {listed(odd)}."] * bool(odd)
+    unusual = [f"Unusual for this table: {listed(odd)}."] * bool(odd)
     if result.level != "none" or not (faults or odd):
         sentences.append(_movement(result))
     sentences += unusual

@@ -342,6 +342,7 @@ def _vanished(series: Series) -> tuple[int, int, float] | None:
         )
         rows = 1 / (1 / series.present[since:].sum() + 1 / past.counts.sum())
         rarest = (seen / np.maximum(of, 1))[of >= min(rows, of.max()) / 2].min()
+        rarest *= past.counts.sum() / (past.counts.sum() + 2)  # a few rows prove no "always"
         # In a panel every member reports each time, and one absence is no accident.
         regular = (
             series.span.dated

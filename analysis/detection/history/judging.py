@@ -59,15 +59,14 @@ def judge(
         lead, fault = leads.get(series.name), faults.get(series.name)
         if series.name in readings and not (lead or fault):
             continue
-        onsets = {span.split, *(max(f.since - span.first, span.split) for f in (lead, fault) if f)}
-        suspects.append((series, sorted(onsets)))
+        # The likeliest onset first.
+        marked = [max(found.since - span.first, span.split) for found in (fault, lead) if found]
+        suspects.append((series, onsets := list(dict.fromkeys([*marked, span.split]))))
         if series.kind is Kind.NUMBER and not (fault and fault.kind in ("gaps", "stuck")):
             # What lies out of range would lend its strength to any factor.
             strength = lead.strength if lead and not (fault and fault.kind == "range") else 0
             height = strength if series.name in readings else None
-            conversions = (
-                mix_ups.converted(series, since, height) for since in sorted(onsets)[::-1]
-            )
+            conversions = (mix_ups.converted(series, since, height) for since in onsets)
             if unit := next(filter(None, conversions), None):
                 faults[series.name] = unit
     faults |= {found.column: found for found in mix_ups.swapped(suspects)}

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.detection.history.spans import Finding, Series
 from analysis.detection.history.summaries import Kind
 from analysis.detection.history.tallies import Tally
+from analysis.inputs.pairing.privacy import FEWEST_ROWS
 from analysis.printing import figures
 from analysis.scoring.presorted import largest_gap
 
@@ -76,11 +77,13 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
         now, before = _deciles(new), np.array(list(map(_deciles, olds)))
         as_is = np.median(np.abs(now - before), axis=1).min()
         wandering = max(largest_gap(olds[0], old) for old in olds)
-        still = wandering < 0.05 + 2 * _noise(olds[0], new)
+        still = max(wandering, _noise(olds[0], new)) < APART / 2
         for factor, offset, words in CONVERSIONS:
             mild = both_signs if factor == -1 else 0.2 < factor < 5 and abs(offset) < 100
             telling = factor < 0 or (offset and np.abs([now, before[0]]).max() < HOTTEST)
             bold = still if height is None else height > (PLAIN if telling else SHEER)
+            # A few rows, such as the wet days of one week, can be twelve times the usual ones.
+            mild |= len(new) < FEWEST_ROWS and 1 / 50 < factor < 50 and not offset
             if scaling == bool(offset) or (mild and not bold):
                 continue
             misfits = np.abs(np.sort((now - offset) / factor) - before).mean(axis=1)
@@ -121,6 +124,8 @@ def swapped(suspects: Sequence[tuple[Series, list[int]]]) -> list[Finding]:
     """Two columns that each look like the other's past. Each is given with its likely onsets."""
     moved = []
     for series, onsets in suspects:
+        if not series.quotable(0, series.span.split):
+            continue
         distance, since = max((_distance(series, series, since), -since) for since in onsets)
         moved += [(distance, -since, series)] * (distance > APART)
     found = []

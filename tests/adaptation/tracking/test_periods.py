@@ -128,3 +128,16 @@ def test_users_text_stays_text_on_the_page(shop, tmp_path):
     track(shop.rename(columns={"price": "<img src=x>"})).to_html(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "<img" not in page and "&lt;img src=x&gt; is stuck" in page
+
+
+@pytest.mark.parametrize("every", ["week", "month"])
+def test_the_first_spring_is_no_change_of_unit(every):
+    days, rng = np.arange(365), np.random.default_rng(0)
+    heat = 15 - 9 * np.cos(days * 2 * np.pi / 365) + rng.normal(0, 2.5, 365)
+    year = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=365), "heat": heat.round(1)})
+    assert not track(year, every=every).periods.broken.any()
+
+
+def test_a_first_day_of_three_rows_sets_no_rules(shop):
+    shop = pd.concat([shop.head(3).assign(town="Bath"), shop.iloc[40:400]])
+    assert "vanished" not in set(track(shop, every="day").findings.kind)
