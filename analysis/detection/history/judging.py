@@ -60,7 +60,7 @@ def judge(
         if series.name in readings and not (lead or fault):
             continue
         # The likeliest onset first.
-        marked = [max(found.since - span.first, span.split) for found in (fault, lead) if found]
+        marked = [max(found.since - span.first, span.split) for found in (lead, fault) if found]
         suspects.append((series, onsets := list(dict.fromkeys([*marked, span.split]))))
         if series.kind is Kind.NUMBER and not (fault and fault.kind in ("gaps", "stuck")):
             # What lies out of range would lend its strength to any factor.

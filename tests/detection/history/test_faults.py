@@ -117,7 +117,7 @@ def test_sound_tables_are_seldom_called_broken_or_unusual():
 
 def test_a_share_missing_that_always_varies_is_no_fault():
     weather = load("airport_weather")[["time_hour", "wind_gust", "pressure"]]
-    week = pd.to_datetime(weather.time_hour).dt.dayofyear // 7
+    week = pd.to_datetime(weather.time_hour).dt.day_of_year // 7
     for now in range(16, 52, 3):
         data = pair(weather[week.between(now - 16, now - 1)], weather[week == now])
         assert not any(found.fault for found in judge_pair(data).judgement.findings)
