@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 
 from analysis.adaptation.harm.quality import CALIBRATION, RANKING, read_task
 from analysis.detection.history import Summaries
-from analysis.detection.history.tallies import Tally, binned, number_keys, numbers_of, text_keys
+from analysis.detection.history.tallies import Tally, binned, category_keys, number_keys, numbers_of
 from analysis.inputs.pairing import as_numbers, codes
 
 MODEL = "(model)"
@@ -33,7 +33,7 @@ def task_of(truth: pd.Series, said: pd.Series) -> list | None:
 
 def _hashes(cells: pd.Series) -> np.ndarray:
     places, _, names = codes(cells, cells.iloc[:0])
-    return np.append(text_keys(names), np.nan)[np.fmin(places, len(names)).astype(np.intp)]
+    return category_keys(places, names)
 
 
 def counted(slots: np.ndarray, truth: pd.Series, said: pd.Series, task: list | None) -> Summaries:

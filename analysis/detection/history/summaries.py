@@ -10,6 +10,7 @@ import numpy as np
 from analysis.detection.history.tallies import (
     Tally,
     binned,
+    category_keys,
     number_keys,
     numbers_of,
     run_starts,
@@ -136,10 +137,8 @@ def _most(kind: Kind | None) -> int:
 def _keys(column: Values) -> np.ndarray:
     if column.kind is not Kind.CATEGORY:
         return number_keys(column.numbers)
-    if not column.categories:
-        return np.nan_to_num(column.numbers).astype(np.uint32)
-    codes = np.fmin(column.numbers, len(column.categories)).astype(np.intp)
-    return np.append(text_keys(column.categories), np.uint32(0))[codes]
+    keys = category_keys(column.numbers, column.categories) if column.categories else column.numbers
+    return np.nan_to_num(keys).astype(np.uint32)
 
 
 def _counted(

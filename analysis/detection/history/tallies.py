@@ -4,7 +4,7 @@ A value becomes a 32-bit key that keeps its order. A bin is a key cut short, wit
 that remain, so every key says how coarse it is. A slot with too many bins loses more bits.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 from zlib import crc32
@@ -40,6 +40,11 @@ def scrambled(keys: np.ndarray) -> np.ndarray:
 
 def text_keys(texts: Iterable[str]) -> np.ndarray:
     return scrambled(np.array([crc32(t.encode(errors="replace")) for t in texts], np.uint32))
+
+
+def category_keys(codes: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Each row's key as a float, NaN where its code into `names` is."""
+    return np.append(text_keys(names), np.nan)[np.fmin(codes, len(names)).astype(np.intp)]
 
 
 def binned(keys: np.ndarray, marker: np.ndarray | int = FINEST) -> np.ndarray:

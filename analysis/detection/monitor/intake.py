@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.detection.history import Kind
-from analysis.detection.history.tallies import text_keys
+from analysis.detection.history.tallies import category_keys
 from analysis.errors import InputError
 from analysis.inputs.pairing import as_frame, as_moments, as_numbers, codes, holds_dates
 
@@ -45,5 +45,4 @@ def _typed(column: pd.Series, kind: Kind | None) -> tuple[np.ndarray, Kind | Non
     if isinstance(column.array[0], list | dict | np.ndarray):
         raise InputError(f"The column {column.name!r} holds lists or records; drop it.")
     places, _, names = codes(column, column.iloc[:0])
-    keys = np.append(text_keys(names), np.nan)
-    return keys[np.fmin(places, len(names)).astype(np.intp)], Kind.CATEGORY
+    return category_keys(places, names), Kind.CATEGORY
