@@ -44,8 +44,9 @@ def basis(result: Findings) -> str:
         f"{name} ({rows:,} rows)" for name, rows in zip(result.names, result.rows, strict=True)
     )
     past = f" What is usual was learnt from {result.past}." * bool(result.past)
-    evidence = p_words(result.p_value, result.alpha)
-    return f"Compared {new} with {old}; {evidence} for the table as a whole.{past}"
+    # With nothing to shuffle, a p-value of 1 would reassure about what was not tested.
+    evidence = f"; {p_words(result.p_value, result.alpha)} for the table as a whole"
+    return f"Compared {new} with {old}{evidence * result.tested}.{past}"
 
 
 def p_words(p_value: float, alpha: float) -> str:

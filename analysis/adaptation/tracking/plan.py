@@ -88,8 +88,13 @@ def _merit(column: pd.Series) -> tuple[float, float]:
     return round(np.mean(~np.isnan(moments)), 1), abs(steps.sum()) / max(np.abs(steps).sum(), 1)
 
 
-def times_of(table: pd.DataFrame, time: list[str]) -> tuple[np.ndarray, bool]:
-    """Each row's time, and whether those are dates, in seconds. An empty one is the row above's."""
+def times_of(
+    table: pd.DataFrame, time: list[str], *, steps: bool = False
+) -> tuple[np.ndarray, bool]:
+    """Each row's time, and whether those are dates, in seconds. An empty one is the row above's.
+
+    `steps`: earlier deliveries were counted in plain numbers.
+    """
     parts = [table[name] for name in find(time, table)]
     column, numbers = parts[0], None if holds_dates(parts[0]) else as_numbers(parts[0])
     if len(parts) > 1:
@@ -102,6 +107,13 @@ def times_of(table: pd.DataFrame, time: list[str]) -> tuple[np.ndarray, bool]:
             pd.Series(pd.to_datetime(numbers, unit="s" if first < 3e9 else "ms")),
             None,
         )
+    elif (
+        numbers is not None
+        and 1e4 < first < 8e4
+        and not steps
+        and "date" in headers.words_in(time[0])
+    ):
+        column, numbers = pd.Series(pd.to_datetime(numbers, unit="D", origin="1899-12-30")), None
     times = as_moments(column) if numbers is None else numbers
     if times is None or not np.isfinite(times).any():
         raise InputError(
@@ -153,7 +165,7 @@ def delivered(table: pd.DataFrame, plan: Plan) -> Delivery:
     known = {name_key(name): name for name in [*plan.kinds, *plan.time, *plan.ignore]}
     known |= {name_key(name): name for name in (plan.target, plan.score) if name}
     table = table.set_axis([known.get(name_key(name), str(name)) for name in table], axis=1)
-    times, dated = times_of(table, plan.time)
+    times, dated = times_of(table, plan.time, steps=plan.unit == "step")
     if dated == (plan.unit == "step") or np.abs(times / plan.size).max() > (1e11 if dated else 2e9):
         raise InputError(
             f"The times in {plan.time[0]!r} are too large, or unlike the earlier ones."

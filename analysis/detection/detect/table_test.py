@@ -116,7 +116,7 @@ def detect_in_pair(
     too_slow = [column for column in too_slow if column.name not in rows]
     names = [column.name for column in data.columns if column.name in rows]
     if not names:
-        notes.append("No column was left to test.")
+        notes.append("No column could be tested by shuffling the rows.")
     index = pd.Index(names, name="column", tupleize_cols=False)
     columns = pd.DataFrame([rows[name] for name in names], index, FIELDS)
     columns = columns.astype({"p_value": float, "drift": bool})

@@ -94,7 +94,7 @@ def one_value(series: Series) -> Finding | None:
     for key in dict.fromkeys(
         [latest.keys[latest.counts.argmax()], *current.keys[np.argsort(-excess)[:2]]]
     ):
-        hits = series.by_slot(series.keys == key)
+        hits = series.within(key, key)
         found = surge(hits, series.present, split)
         if not found or found.evidence < EVIDENCE or found.share < found.usual + LEAST:
             continue
@@ -139,7 +139,7 @@ def _spike(series: Series, key: int, hits: np.ndarray, found: Surge) -> bool:
     below = (past.counts.cumsum() - past.counts / 2) / past.counts.sum()
     place, reach = np.interp(key, past.keys, below), max(NEAR, 2 * found.usual)
     low, high = np.interp([place - reach, place + reach], below, past.keys, -np.inf, np.inf)
-    near = series.by_slot((series.keys >= min(low, key)) & (series.keys <= max(high, key)))
+    near = series.within(min(low, key), max(high, key))
     local = surge(hits, near, series.span.split)
     if usual_default:
         return local is not None and local.beyond(local.worst, 0)
@@ -329,7 +329,7 @@ def _vanished(series: Series) -> tuple[int, int, float] | None:
     )
     for index in suspects[np.argsort(-usual[suspects])][:FEW_VALUES]:
         key = past.keys[index]
-        hits = series.by_slot(series.keys == key)
+        hits = series.within(key, key)
         since = max(split, int(hits.nonzero()[0][-1]) + 1)
         since += int(series.present[since:].nonzero()[0][0])
         if series.kind is Kind.NUMBER:  # a number at either end may simply have drifted out

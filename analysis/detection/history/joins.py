@@ -56,7 +56,8 @@ def _lost(rows: np.ndarray, correlations: np.ndarray, asked: np.ndarray) -> list
     scatter = np.arctanh(high) - np.arctanh(low)
     half, nothing = np.abs(weakest) / 2, 0.05 + 3 * noise
     lost = strong & (np.abs(now) < np.minimum(half, nothing))
-    lost &= fall > np.maximum(4 * noise, 0.75 * scatter)
+    errors = np.sqrt(16 + 4 * np.log(max(asked.sum() / 20, 1)))  # more pairs, more chances
+    lost &= fall > np.maximum(errors * noise, 0.75 * scatter)
     # A column on the wrong rows loses all its links; its partners lose only that one.
     losses = lost.sum(axis=1) * ~(strong & (np.abs(now) > np.maximum(half, nothing))).any(axis=1)
     losses *= (np.abs(weakest) * lost).sum(axis=1) > 2 * STRONG

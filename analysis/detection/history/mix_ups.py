@@ -127,7 +127,12 @@ def swapped(suspects: Sequence[tuple[Series, list[int]]]) -> list[Finding]:
         if not series.quotable(0, series.span.split):
             continue
         distance, since = max((_distance(series, series, since), -since) for since in onsets)
-        moved += [(distance, -since, series)] * (distance > APART)
+        sides = (
+            series.present[: series.span.split],
+            series.present[-since : _onset_end(series, -since)],
+        )
+        chance = np.sqrt(np.log(100 * len(suspects)) / 2 * sum(1 / max(s.sum(), 1) for s in sides))
+        moved += [(distance, -since, series)] * bool(distance > max(APART, chance))
     found = []
     for (from_a, a_since, a), (from_b, b_since, b) in combinations(moved[:MOST_SUSPECTS], 2):
         since = max(a_since, b_since)

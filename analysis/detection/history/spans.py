@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.detection.history.summaries import ALL, MARKS, PRESENT, Kind, Summaries
-from analysis.detection.history.tallies import FINEST, Tally, binned, numbers_of
+from analysis.detection.history.tallies import FINEST, KEY, Tally, binned, numbers_of
 from analysis.inputs.pairing.privacy import FEWEST_ROWS
 
 OUTLINE = 2000  # values that stand for a stretch
@@ -106,6 +106,20 @@ class Series:
         filled = self.present > 0
         sums[filled] = np.add.reduceat(self.counts * weights, self.starts[:-1][filled])
         return sums
+
+    def within(self, low: float, high: float = KEY) -> np.ndarray:
+        """The rows of each slot whose keys lie from `low` to `high`, without a pass over them."""
+        cells, running = self._running
+        slots = np.arange(self.span.size) << 32
+        low, high = int(np.ceil(max(low, 0))), int(min(high, KEY))
+        return (
+            running[cells.searchsorted(slots + high, "right")]
+            - running[cells.searchsorted(slots + low)]
+        )
+
+    @cached_property
+    def _running(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.slots << 32 | self.keys, np.append(0.0, self.counts.cumsum())
 
     def outline(self, first: int, end: int, *, without_zero: bool = False) -> np.ndarray:
         """Sorted numbers, spread evenly through the rows of some slots."""

@@ -172,7 +172,7 @@ def _of_numbers(series: Series) -> list[Measure]:
     ]
     for cut in np.unique(outline[(CUTS * len(outline)).astype(int)]):
         edge = binned(number_keys(np.array([cut])), series.marker)[0]
-        above = series.by_slot(series.keys > edge)
+        above = series.within(edge + 1)
         found.append(
             Measure("shape", f"the share above {series.label(edge)}", above, series.present)
         )
@@ -182,7 +182,7 @@ def _of_numbers(series: Series) -> list[Measure]:
 def _of_categories(series: Series) -> list[Measure]:
     past = series.past
     common = past.keys[np.argsort(-past.counts, kind="stable")[:MOST_SHARES]]
-    sums = [series.by_slot(series.keys == key) for key in common]
+    sums = [series.within(key, key) for key in common]
     subjects = [f"the share of {series.label(key)}" for key in common]
     if len(past.keys) > len(common) or (sum(sums) < series.present).any():
         sums, subjects = (

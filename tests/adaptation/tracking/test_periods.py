@@ -54,7 +54,7 @@ def test_an_unfinished_period_is_no_finding_and_a_missing_one_is(shop):
 
 
 def test_weekends_off_and_a_part_day_are_no_finding(shop):
-    shop = shop[shop.day.dt.dayofweek < 5].reset_index(drop=True)
+    shop = shop[shop.day.dt.day_of_week < 5].reset_index(drop=True)
     assert not track(shop).periods.unfinished.any()
     shop["day"] += pd.to_timedelta(shop.index % 40 / 2, "h")
     shop["hour"] = shop.day.dt.hour
@@ -141,3 +141,17 @@ def test_the_first_spring_is_no_change_of_unit(every):
 def test_a_first_day_of_three_rows_sets_no_rules(shop):
     shop = pd.concat([shop.head(3).assign(town="Bath"), shop.iloc[40:400]])
     assert "vanished" not in set(track(shop, every="day").findings.kind)
+
+
+def test_a_spreadsheets_day_counts_are_dates():
+    days = np.repeat(np.arange(45292, 45292 + 70), 20)
+    table = pd.DataFrame({"Order Date": days, "x": np.random.default_rng(0).normal(size=len(days))})
+    found = track(table, time="Order Date")
+    assert found.every == "week"
+    assert found.periods.period[0] == pd.Timestamp("2024-01-01")
+
+
+def test_chance_likenesses_in_a_wide_table_of_few_rows_are_no_faults():
+    values = np.random.default_rng(0).normal(size=(150, 150))
+    table = pd.DataFrame(values).add_prefix("x").assign(day=np.arange(150) // 30)
+    assert not track(table).periods.broken.any()
