@@ -28,6 +28,7 @@ parts:
     numbered: 1
     chapters:
       - file: harm
+      - file: why-worse
   - caption: What to do?
     numbered: 1
     chapters:

@@ -21,6 +21,7 @@ _NAMES = {
     "adaptation.comparison": "compare Comparison",
     "adaptation.default_policy": "Default",
     "adaptation.label_shift": "correct_prior",
+    "adaptation.next_step": "next_step",
     "adaptation.prior": "adjust_prior em_prior bbse_prior",
     "adaptation.quantile_map": "QuantileMap",
     "adaptation.recalibration": "recalibrate",

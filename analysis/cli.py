@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from analysis.errors import InputError, on_command_line
 
 DRIFTED, FAILED, INTERRUPTED = 1, 2, 130
+SCORE_HELP = "a model's prediction of the outcome; repeat it for the probability of each class"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -44,7 +45,7 @@ def parser() -> argparse.ArgumentParser:
     )
     add = compare.add_argument_group("what the columns are").add_argument
     add("--target", metavar="COLUMN", help="the outcome; the current file may lack it")
-    add("--score", metavar="COLUMN", help="a model's prediction of the outcome")
+    add("--score", action="append", metavar="COLUMN", help=SCORE_HELP)
     add("--by", metavar="COLUMN", help="also look within each segment, such as a region")
     add("--time", metavar="COLUMN", help="when each row was made (default: an obvious date)")
     add("--group", metavar="COLUMN", help="whom each row is about (default: an obvious customer)")
@@ -116,7 +117,7 @@ def _track(track: argparse.ArgumentParser) -> None:
     add = track.add_argument_group("what the columns are").add_argument
     add("--time", metavar="COLUMN", help="when each row was made (default: an obvious date)")
     add("--target", metavar="COLUMN", help="the outcome, which may arrive late")
-    add("--score", metavar="COLUMN", help="a model's prediction of the outcome")
+    add("--score", action="append", metavar="COLUMN", help=SCORE_HELP)
     summary = "let a lasting fault become normal; repeatable"
     add("--accept", action="append", default=[], metavar="COLUMN", help=summary)
     _reading(track, add)

@@ -12,8 +12,8 @@ REQUIREMENTS = {
     "nannyml": ["nannyml==0.13.1", "statsmodels"],
     "alibi-detect": ["alibi-detect==0.13.0", "pyarrow<18"],
     "popmon": ["popmon==1.4.12", "pandas<2.2", "numpy<2", "pyarrow<18", "setuptools<80"],
-    "sliceline": ["sliceline", "pandas"],
-    "whyshift": ["whyshift", "pandas"],
+    "sliceline": ["sliceline==0.3.0", "pandas"],
+    "whyshift": ["whyshift==0.1.4", "pandas", "requests", "matplotlib", "graphviz", "tqdm"],
     "frouros": ["frouros==0.9.0", "pandas"],
 }
 NO_TELEMETRY = ["DO_NOT_TRACK", "NML_DISABLE_USAGE_LOGGING", "EVIDENTLY_DISABLE_TELEMETRY"]

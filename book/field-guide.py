@@ -75,7 +75,8 @@ table(
 # | The mix of classes has changed, and no more | `correct_prior`, which refuses when unsafe | {doc}`Without labels <without-labels>` |
 # | Probabilities are off, the ranking is sound | `recalibrate` | {doc}`A few labels <few-labels>` |
 # | The ranking is worse | `anchored_refit`, once it beats the old model on held-out labels | {doc}`Six weeks <six-weeks>` |
-# | Change never stops | Update often and retrain seldom; compare with a fixed schedule | {doc}`Retraining <retraining>` |
+# | The error is up, and so is the share of hard rows | Gather more such rows; retraining alone may not help | {doc}`Why worse <why-worse>` |
+# | Change never stops | Retrain on a schedule, and correct in between with `next_step` | {doc}`Retraining <retraining>` |
 #
 # ## Three things no check can tell you
 #

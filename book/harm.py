@@ -13,8 +13,9 @@
 # **You will learn**
 #
 # - how well a severity score predicts a loss of accuracy;
-# - two ways to estimate accuracy without labels, each with an interval;
-# - the assumption that both rest on, and how often real streams break it.
+# - two ways to estimate accuracy without labels, and how often real streams break them;
+# - how to make an interval that allows for that;
+# - why, once labels come, the question has three answers and not two.
 
 # %% tags=["parameters"]
 path = None  # your own labelled table; None reads the insects stream
@@ -26,13 +27,16 @@ window_rows = 1000  # rows in a window, at most an eighth of the table
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
+from scipy import stats
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
-from analysis import by_confidence, by_importance, cohort
+from analysis import by_confidence, by_importance, cohort, compare
 from analysis.experiments import store
+from analysis.experiments.methods import harm_results
 from analysis.experiments.methods.harm_study import by_level, errors, over_time
-from analysis.experiments.methods.policy_study import chapter_stream, make_model
+from analysis.experiments.methods.policy_study import chapter_stream
+from analysis.experiments.methods.problems import make_model
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,
@@ -292,18 +296,118 @@ width = (streams.importance_high - streams.importance_low).groupby(streams.data)
 # often it does so by being wide: on gas its median width is {{ 100 * width.median()["gas"]:.0f }}
 # points.
 #
-# ## Summary
+# ## An interval that has learnt from its mistakes
 #
-# - Severity measures how far the features moved. The same score can cost nothing or a great deal.
-# - Confidence and importance weighting estimate accuracy without labels, and work under pure
-#   covariate shift.
-# - Real streams often change in other ways. Take a falling estimate as a warning, and never take a
-#   steady one as an all-clear.
-# - Only labels settle the matter, and {doc}`a few go a long way <few-labels>`.
+# We cannot know how the assumption will fail next. But we can look up how badly it has failed
+# before. Take the estimates for the first half of the later windows, whose labels have since come,
+# and let $e_1, \dots, e_k$ be their errors. For the following windows we use the margin
+#
+# $$t \sqrt{(e_1^2 + \dots + e_k^2) / k},$$
+#
+# where $t$ is Student's factor for a 95% interval, which is about 2 when $k$ is large.
+
+# %%
+past, future = later[: len(later) // 2], later[len(later) // 2 :]
+misses = past.confidence - past.actual
+margin = stats.t.ppf(0.975, len(past)) * np.sqrt((misses**2).mean())
+widened = (future.confidence - future.actual).abs() <= margin
+narrow = future.actual.between(future.confidence_low, future.confidence_high)
+
+# %% [markdown]
+# The margin is {{ 100 * margin:.0f }} points{{ ", more than the whole scale" * bool(margin > 1) }}. It holds the truth in {{ widened.sum() }} of the
+# {{ len(future) }} following windows, where the interval for sampling alone holds it in
+# {{ narrow.sum() }}. A wide interval is an answer too: it says that this stream needs labels.
+#
+# `compare` does this within a dated reference, for the accuracy of classes and for the mean
+# absolute error of amounts. It also tries several estimates on those past stretches, some of which
+# carry the latest mistake forward, and trusts each by its record. If the reference has no dates, or
+# is too short or too old to supply a record, it gives no interval.
+
+# %% tags=["original-data", "remove-input"]
+trial = harm_results.unlabelled()
+means = trial.groupby("labels", sort=False).median()
+coverage = trial.groupby("labels", sort=False)[["held", "their_held"]].mean()
+shown = pd.DataFrame(
+    {
+        "Ours held (%)": 100 * coverage.held,
+        "NannyML held (%)": 100 * coverage.their_held,
+        "Our error (% of NannyML's)": 100 * means.ratio,
+    }
+)
+table(
+    shown.rename_axis("Labels"),
+    digits=0,
+    caption="Sixteen later periods of each of eight real problems that had no part in the design. "
+    "NannyML uses CBPE for classes and DLE for amounts, fitted to all the labels that we have. "
+    "The error is that of the middle problem.",
+)
 
 # %% [markdown] tags=["original-data"]
-# The next part asks what to do about a model that has got worse, first
-# {doc}`with no labels at all <without-labels>`.
+# When the labels stop, our estimate is the closer on {{ (trial.ratio["stop"] < 1).sum() }} of the
+# {{ len(trial.ratio["stop"]) }} problems, and at worst its error is
+# {{ trial.ratio["stop"].max():.1f }} times NannyML's. When they come one period late it is the
+# closer on {{ (trial.ratio["one period late"] < 1).sum() }}, and typically has
+# {{ means.to_frozen["one period late"]:.0% }} of the error of a NannyML that is not fitted again. So
+# the gain is in the interval more than in the estimate. Coverage has its price: with late
+# labels our interval is typically {{ means.width["one period late"]:.0% }} as wide as the error
+# that it estimates. On the worst problem it held in {{ trial.held.min():.0% }} of the periods.
+
+# %% [markdown]
+# ## When the labels come
+#
+# With labels we can measure the model, but the measurement has a margin too. It is tempting to ask
+# only whether the fall is beyond chance, and to keep the model if it is not. With few labels,
+# however, nothing is beyond chance, so that rule keeps every model that is poorly measured.
+#
+# The repair is to decide what loss would matter, and to ask where the interval lies.
+#
+# | The interval of the loss | The answer |
+# |---|---|
+# | Lies above zero, and the loss is not trivial | **Worse** |
+# | Lies below the loss that matters | **No worse** |
+# | Holds both zero and the loss that matters | **Cannot tell** |
+#
+# Here is the simulated college again, with 200 or 10,000 labels from a term like the last and from
+# one with a hidden shift.
+
+# %%
+answers = {}
+for regime in "none", "hidden":
+    term = cohort(10_000, regime, rng=4)
+    scored = term.assign(risk=predict(term)[0])
+    for labelled in 200, 10_000:
+        sides = old.assign(risk=old_risk), scored[:labelled]
+        found = compare(*sides, target="departed", score="risk").harm
+        answers[regime, labelled] = found
+table(
+    pd.Series(
+        {k: v.answer for k, v in answers.items()}, name="Answer"
+    ).rename_axis(["Shift", "Labels"])
+)
+
+# %% [markdown]
+# "Cannot tell" comes with the largest loss that is still possible, and with the number of labels
+# that would settle it. For the unchanged term with 200 labels, the report reads:
+#
+# > {{ answers["none", 200].summary }}
+#
+# Over time there is one more trap. A model has good and bad days, so the margin must allow for
+# them. But if we measure that wandering in the current rows, a collapse in the last few days counts
+# as wandering, and widens the very margin that should expose it. `compare` measures it in the
+# reference alone, and also judges the last days by themselves.
+#
+# ## Summary
+#
+# - Drift may or may not hurt. Severity measures how far the features moved, and the same score can
+#   cost nothing or a great deal.
+# - Confidence and importance weighting estimate accuracy without labels, and work under pure
+#   covariate shift. Real streams often change in other ways.
+# - An honest interval is as wide as past estimates were wrong. Take a falling estimate as a
+#   warning, and never take a steady one as an all-clear.
+# - Only labels settle the matter, and only enough of them. "Cannot tell" is not "no worse".
+
+# %% [markdown] tags=["original-data"]
+# When the answer is "worse", {doc}`the next chapter <why-worse>` asks where and why.
 #
 # ## Exercises
 

@@ -13,8 +13,7 @@
 from analysis.experiments import store
 from analysis.experiments.early_warning.results import results
 from analysis.experiments.methods import power
-from analysis.experiments.methods.policy_study import compared
-from analysis.experiments.methods.policy_tuning import strict_gap
+from analysis.experiments.methods.policy_study import held_out
 from analysis.publishing import ledger
 from analysis.publishing.display import BLUE, GREY, figure, show
 
@@ -47,9 +46,7 @@ small = store.load("severity_levels.csv").query(
 trials = power.stored().query("half == 'held out' and family == 'paper'")
 hidden = results("alarms").query("regime == 'hidden' and size == 1000")
 leaving = results("priors").groupby("regime").true_rate.mean()
-policies = compared(store.load("policies.csv"))
-ours = policies[policies.policy == "default"]
-strictly = strict_gap()
+ours = held_out().query("policy == 'default'")
 claims = ledger.stored()
 
 # %% [markdown]
@@ -72,11 +69,12 @@ claims = ledger.stored()
 # {{ hidden.groupby("method").alarm.mean().max():.1% }} of the time.
 # {doc}`A few hundred labels <few-labels>` repair the model's probabilities.
 #
-# **Small updates can replace most retraining.** On four real streams
-# {doc}`our policy <retraining>` ends {{ ours.gap.mean():+.1f }} points from
-# always retraining, at {{ ours.share.mean():.0% }} of the cost. We repaired it
-# after seeing one of those streams; judged strictly on streams left out, it
-# stands at {{ strictly:+.1f }}.
+# **A small correction can replace most retraining.** Retraining at every
+# fourth batch of labels, and {doc}`correcting the model in between <retraining>`,
+# took {{ ours.share.mean():.0% }} of the time of retraining at every batch. On
+# eight real streams kept out of its design, its accuracy differed by
+# {{ ours.gap.mean():+.1f }} percentage points on average, and by
+# {{ ours.gap.min():+.1f }} at worst.
 #
 # **The papers mostly hold, with some real errors.** Of the
 # {{ len(claims) }} figures and findings that we checked,

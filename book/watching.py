@@ -32,7 +32,7 @@ from analysis import InputError, Monitor
 from analysis.detection.monitor.alarms import share_of_alpha
 from analysis.detection.monitor.watching import SHORTEST
 from analysis.experiments import store
-from analysis.experiments.methods.policy_study import load_stream
+from analysis.experiments.methods.problems import rows_of
 from analysis.inputs.pairing.encoding import as_stream
 from analysis.publishing import ledger
 from analysis.publishing.display import (
@@ -48,7 +48,7 @@ from analysis.publishing.display import (
 )
 from analysis.simulation.streams import unchanged
 
-source = analysis.read_table(path) if path else load_stream("electricity")[0]
+source = analysis.read_table(path) if path else rows_of("electricity")[0]
 stream = as_stream(source, time=time_column, ignore=ignore_columns)
 rows = stream.features
 if len(rows) < 6 * SHORTEST:

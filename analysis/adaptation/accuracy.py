@@ -52,6 +52,9 @@ def by_confidence(
     The result has the estimated `accuracy`, its interval `low` to `high` at this `level`, and its
     `drop` from `reference_accuracy`. `unmatched` is the share of rows unlike the reference.
 
+    That interval is for sampling alone, and on real dated tables it mostly misses the truth. The
+    one from `compare` allows for how wrong such estimates have been.
+
     Args:
         reference_scores, reference_labels: Scores and labels of rows that the model was not trained
             on.

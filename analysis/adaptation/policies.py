@@ -4,7 +4,7 @@ A policy is called once a window, with the `ServedModel` and the window's featur
 and returns its forecast for the window with the action it took and the reason.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +45,15 @@ def every(windows: int, *, share: float = 1.0) -> Policy:
     return policy
 
 
+def at(rows: Collection[int]) -> Policy:
+    """Retrain when the labelled rows so far number one of `rows`."""
+
+    def policy(model: ServedModel, features: pd.DataFrame) -> Decision:
+        return (every(1) if model.seen in rows else never)(model, features)
+
+    return policy
+
+
 def incremental(model: ServedModel, features: pd.DataFrame) -> Decision:
     if not model.unused:
         return _serve(model, features, "nothing", "no new labels have arrived")
@@ -59,8 +68,7 @@ def on_error() -> Policy:
     def policy(model: ServedModel, features: pd.DataFrame) -> Decision:
         if not model.unused:
             return _serve(model, features, "nothing", "no new labels have arrived")
-        recent, truth = model.newest()
-        past.append(float(np.mean(model.forecasts(recent)[0].argmax(axis=1) == truth)))
+        past.append(model.newest_accuracy())
         expected = max(sum(past) / len(past), *past[-(model.unused // model.window) :])
         reason = f"accuracy is {past[-1]:.0%} against {expected:.0%}"
         if past[-1] >= expected - ERROR_MARGIN:

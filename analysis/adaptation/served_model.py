@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier
 
 from analysis.adaptation.quantile_map import QuantileMap
@@ -25,13 +25,29 @@ Fit = Callable[[Any, pd.DataFrame, np.ndarray], Any]
 class Member:
     model: Any
     features: pd.DataFrame  # that it was fitted on
-    counts: np.ndarray  # its training rows in each class known at the time
     seen: int  # labelled rows that had arrived by then
 
 
 def fit_copy(estimator: Any, features: pd.DataFrame, labels: np.ndarray) -> Any:
-    one_class = (labels == labels[0]).all()
+    one_class = is_classifier(estimator) and (labels == labels[0]).all()
     return (DummyClassifier() if one_class else clone(estimator)).fit(features, labels)
+
+
+def predicts_amounts(estimator: Any) -> bool:
+    if hasattr(estimator, "__sklearn_tags__") and (
+        is_classifier(estimator) or is_regressor(estimator)
+    ):
+        return is_regressor(estimator)
+    raise InputError("the policies look after a scikit-learn classifier or regressor")
+
+
+def accuracy(predicted: np.ndarray, labels: np.ndarray, among: np.ndarray | None) -> float:
+    """The share right or, for amounts, the share saved of the error of the median of `among`."""
+    if among is None:
+        return float(np.mean(predicted == labels))
+    return float(
+        1 - np.abs(predicted - labels).mean() / (np.abs(among - np.median(among)).mean() or 1)
+    )
 
 
 def ensemble_size(estimator: Any) -> int:
@@ -59,8 +75,9 @@ class ServedModel:
     """A base model, and the incremental updates made since.
 
     An update is a copy of the estimator fitted on one window and blended in, so it works for any
-    classifier, whether or not that has `partial_fit`. Policies see labels only through this object,
-    which holds only those handed to `learn`.
+    model, whether or not that has `partial_fit`. Policies see labels only through this object,
+    which holds only those handed to `learn`. A forecast has a column for each class, or one for
+    an amount.
     """
 
     def __init__(
@@ -73,12 +90,12 @@ class ServedModel:
         history: int,
         fit: Fit = fit_copy,
     ) -> None:
-        if not hasattr(estimator, "__sklearn_tags__") or not is_classifier(estimator):
-            raise InputError("the policies look after a scikit-learn classifier")
+        self.amounts = predicts_amounts(estimator)
         self.estimator, self.window, self.history, self._fit = estimator, window, history, fit
         self.row_cost = features.shape[1] * ensemble_size(estimator)
         self.features, self.labels = features.iloc[-history:], labels[-history:]
-        self.classes = pd.Index(pd.unique(labels))  # in order of arrival; only ever grows
+        # In order of arrival; it only ever grows.
+        self.classes = pd.Index([] if self.amounts else pd.unique(labels))
         self.seen, self.cost = len(labels), 0
         self.retrain()
 
@@ -87,37 +104,36 @@ class ServedModel:
         """Labelled rows that have arrived since the last fit."""
         return self.seen - max(member.seen for member in (self.base, *self.updates))
 
-    def newest(self) -> tuple[pd.DataFrame, np.ndarray]:
-        """The last labelled window, with each label as a column of the forecasts."""
-        rows = slice(-self.window, None)
-        return self.features.iloc[rows], self.classes.get_indexer(self.labels[rows])
-
     def learn(self, features: pd.DataFrame, labels: np.ndarray) -> None:
         self.features = pd.concat([self.features, features]).iloc[-self.history :]
         self.labels = np.concatenate([self.labels, labels])[-self.history :]
-        self.classes = self.classes.append(pd.Index(pd.unique(labels))).unique()
+        if not self.amounts:
+            self.classes = self.classes.append(pd.Index(pd.unique(labels))).unique()
         self.seen += len(labels)
 
-    def retrain(self, rows: int | None = None, *, keep_updates: bool = False) -> None:
+    def retrain(self, rows: int | None = None) -> None:
         """Replace the base model with one fitted on the newest `rows`, or on all the history."""
         self.base = self._member(self.rows_for(rows or self.history))
-        self.updates: list[Member] = self.updates if keep_updates else []
+        self.updates: list[Member] = []
 
-    def update(self, *, rehearsal: float = 0) -> None:
-        """Fit on the newest window and, if its class mix is unusual, on a sample of older rows.
+    def update(self) -> None:
+        """Fit on the newest window."""
+        self.updates = [*self.updates, self._member(self.rows_for(self.window))][-MAX_UPDATES:]
 
-        The sample is `rehearsal` times the share of the window that would have to change class to
-        match the history, up to a window's worth.
-        """
-        codes, older = self.classes.get_indexer(self.labels), max(0, len(self.labels) - self.window)
-        mixes = [
-            np.bincount(c, minlength=len(self.classes)) / len(c) for c in (codes, codes[older:])
-        ]
-        unusual = np.abs(mixes[0] - mixes[1]).sum() / 2
-        count = min(older, int(self.window * min(1, rehearsal * unusual)))
-        sample = np.random.default_rng(self.seen).choice(older, count, replace=False)
-        rows = np.union1d(sample, self.rows_for(self.window))
-        self.updates = [*self.updates, self._member(rows)][-MAX_UPDATES:]
+    def ideal(self, labels: np.ndarray) -> np.ndarray:
+        """The forecast that would have been perfect."""
+        if self.amounts:
+            return labels[:, None].astype(float)
+        return np.eye(len(self.classes))[self.classes.get_indexer(labels)]
+
+    def predicted(self, forecast: np.ndarray) -> np.ndarray:
+        return forecast[:, 0] if self.amounts else self.classes.to_numpy()[forecast.argmax(axis=1)]
+
+    def newest_accuracy(self) -> float:
+        """Of the base model, on the last labelled window."""
+        forecast = self._forecast(self.base.model, self.features.iloc[-self.window :])
+        among = self.labels if self.amounts else None
+        return accuracy(self.predicted(forecast), self.labels[-self.window :], among)
 
     def rows_for(self, newest: int) -> np.ndarray:
         """The newest rows, and a few older ones of each class scarce among them.
@@ -126,19 +142,14 @@ class ServedModel:
         """
         codes = self.classes.get_indexer(self.labels)
         chosen = np.arange(len(codes)) >= len(codes) - newest
-        reminder = max(1, self.window // (4 * len(self.classes)))
         for code in range(len(self.classes)):
+            reminder = max(1, self.window // (4 * len(self.classes)))
             chosen[np.flatnonzero(codes == code)[-reminder:]] = True
         return np.flatnonzero(chosen)
 
     def forecasts(self, features: pd.DataFrame) -> list[np.ndarray]:
-        """Class probabilities from the base model, then from each update, oldest first."""
+        """From the base model, then from each update, oldest first."""
         return [self._forecast(member.model, features) for member in (self.base, *self.updates)]
-
-    def priors(self) -> list[np.ndarray]:
-        """The class shares each member was trained on, in the order of `forecasts`."""
-        counts = [member.counts for member in (self.base, *self.updates)]
-        return [np.pad(each / each.sum(), (0, len(self.classes) - len(each))) for each in counts]
 
     def mapped_forecast(self, features: pd.DataFrame) -> np.ndarray:
         """The newest member's forecast, with the features moved onto its training quantiles."""
@@ -153,6 +164,8 @@ class ServedModel:
         return self._forecast(member.model, features)
 
     def _forecast(self, model: Any, features: pd.DataFrame) -> np.ndarray:
+        if self.amounts:
+            return np.reshape(model.predict(features), (-1, 1)).astype(float)
         forecast = np.zeros((len(features), len(self.classes)))
         if hasattr(model, "predict_proba"):
             forecast[:, self.classes.get_indexer(model.classes_)] = model.predict_proba(features)
@@ -163,5 +176,4 @@ class ServedModel:
     def _member(self, rows: np.ndarray) -> Member:
         self.cost += len(rows) * self.row_cost
         features, labels = self.features.iloc[rows], self.labels[rows]
-        counts = np.bincount(self.classes.get_indexer(labels))
-        return Member(self._fit(self.estimator, features, labels), features, counts, self.seen)
+        return Member(self._fit(self.estimator, features, labels), features, self.seen)

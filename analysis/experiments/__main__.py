@@ -17,7 +17,7 @@ STUDIES = {
     "real_corrections": "early_warning.real_corrections",
     "monitor_study": "methods.monitor_study",
     "harm_study": "methods.harm_study",
-    "policy_tuning": "methods.policy_tuning",
+    "harm_trials": "methods.harm_trials",
     "policy_study": "methods.policy_study",
 }
 

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from analysis.adaptation import policies
 from analysis.adaptation.default_policy import Default
-from analysis.adaptation.served_model import Fit, ServedModel, fit_copy
+from analysis.adaptation.harm.measures import estimates
+from analysis.adaptation.harm.scored import Scored
+from analysis.adaptation.served_model import Fit, ServedModel, accuracy, fit_copy, predicts_amounts
 from analysis.errors import InputError, require_names
 from analysis.inputs.pairing import as_frame
 from analysis.printing import Printed
@@ -38,6 +40,8 @@ class Replay(Printed):
     accuracy: float
     cost: int
     seconds: float
+    quality: dict[str, float] = field(default_factory=dict)
+    probabilities: pd.DataFrame | None = field(default=None, repr=False)
 
     def to_frame(self) -> pd.DataFrame:
         return self.log.copy()
@@ -61,8 +65,11 @@ def replay(
     predicted. Fits may use the newest `history` labelled rows (eight windows). `policy` is a name
     in `POLICIES`, a schedule such as `"every-4"`, or a function like those in `policies`.
 
-    `estimator` is an unfitted scikit-learn classifier. The result has the overall `accuracy` and
-    `cost`, the `predictions`, and a `log` of each window's accuracy, action, reason and cost.
+    `estimator` is an unfitted scikit-learn classifier or regressor. The result has the overall
+    `accuracy`, the processor time in `seconds` with all overhead, and a `cost` in rows fitted times
+    the model's size. For amounts, accuracy is the share saved of the error of guessing their
+    median. `quality` has the measures of `compare`. There are also the `predictions`, a
+    classifier's `probabilities`, and a `log` of each window's accuracy, action, reason and cost.
 
     Args:
         features, labels: The stream, in order of time.
@@ -73,22 +80,23 @@ def replay(
     history = 8 * window if history is None else history
     initial = 2 * window if initial is None else initial
     _check(len(table), truth, window, history, initial, delay)
+    _check_kind(truth, amounts := predicts_amounts(estimator))
+    among = truth[initial:] if amounts else None
     decide = _named(policy) if isinstance(policy, str) else policy
 
     began = process_time()
     first = table.iloc[:initial], truth[:initial]
     model = ServedModel(estimator, *first, window=window, history=history, fit=fit)
-    log, predictions, billed = [], [], 0
+    log, forecasts, billed = [], [], 0
     for start in range(initial, len(table), window):
         if model.seen < start - delay * window:
             arrived = slice(model.seen, model.seen + window)
             model.learn(table.iloc[arrived], truth[arrived])
         decision = decide(model, table.iloc[start : start + window])
-        predictions.append(model.classes.to_numpy()[decision.forecast.argmax(axis=1)])
+        forecasts.append(pd.DataFrame(decision.forecast))
         log.append(
             {
                 "row": start,
-                "accuracy": np.mean(predictions[-1] == truth[start : start + window]),
                 "action": decision.action,
                 "correction": decision.correction,
                 "cost": model.cost - billed,
@@ -96,34 +104,54 @@ def replay(
             }
         )
         billed = model.cost
-    predicted = np.concatenate(predictions)
-    accuracy = float(np.mean(predicted == truth[initial:]))
-    return Replay(pd.DataFrame(log), predicted, accuracy, model.cost, process_time() - began)
+    seconds = process_time() - began
+    forecast = pd.concat(forecasts, ignore_index=True).fillna(0).to_numpy()
+    predicted, served, frame = model.predicted(forecast), truth[initial:], pd.DataFrame(log)
+    windows = (slice(row - initial, row - initial + window) for row in frame.row)
+    frame.insert(1, "accuracy", [accuracy(predicted[w], served[w], among) for w in windows])
+    chances = None if amounts else pd.DataFrame(forecast, columns=model.classes)
+    overall = accuracy(predicted, served, among)
+    return Replay(
+        frame, predicted, overall, model.cost, seconds, _quality(model, forecast, served), chances
+    )
+
+
+def _quality(model: ServedModel, forecast: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+    if model.amounts:
+        scored = Scored("amount", labels.astype(float), forecast[:, 0])
+    else:
+        scored = Scored("probabilities", model.classes.get_indexer(labels), forecast)
+    return {name: each.value for name, each in estimates(scored).items()}
+
+
+class SharedFits:
+    """A `fit` for replays of one stream, which remembers each model and the time that it took."""
+
+    def __init__(self) -> None:
+        self.fits: dict[bytes, tuple[Any, float]] = {}
+        self.saved = 0.0
+
+    def __call__(self, estimator: Any, rows: pd.DataFrame, truth: np.ndarray) -> Any:
+        key = rows.index.to_numpy().tobytes()
+        if key in self.fits:
+            self.saved += self.fits[key][1]
+        else:
+            began = process_time()
+            self.fits[key] = fit_copy(estimator, rows, truth), process_time() - began
+        return self.fits[key][0]
+
+    def replay(self, *arguments: Any, **options: Any) -> Replay:
+        """A fit that two policies need is made once and charged to both."""
+        self.saved = 0.0
+        result = replay(*arguments, fit=self, **options)
+        return replace(result, seconds=result.seconds + self.saved)
 
 
 def replay_each(
     features: Any, labels: ArrayLike, estimator: Any, names: Iterable[str], **options: Any
 ) -> dict[str, Replay]:
-    """`replay` for several policies. A fit that two need is made once and charged to both."""
-    fits: dict[bytes, tuple[Any, float]] = {}
-    saved = 0.0
-
-    def shared_fit(estimator: Any, rows: pd.DataFrame, truth: np.ndarray) -> Any:
-        nonlocal saved
-        key = rows.index.to_numpy().tobytes()
-        if key in fits:
-            saved += fits[key][1]
-        else:
-            began = process_time()
-            fits[key] = fit_copy(estimator, rows, truth), process_time() - began
-        return fits[key][0]
-
-    results = {}
-    for name in names:
-        saved = 0.0
-        result = replay(features, labels, estimator, name, fit=shared_fit, **options)
-        results[name] = replace(result, seconds=result.seconds + saved)
-    return results
+    shared = SharedFits()
+    return {name: shared.replay(features, labels, estimator, name, **options) for name in names}
 
 
 def _named(name: str) -> policies.Policy:
@@ -146,5 +174,10 @@ def _check(
         raise InputError("window and initial start at 2, history at one window, and delay at 0")
     if rows <= initial:
         raise InputError(f"the first fit takes {initial} rows and the stream has only {rows}")
-    if labels.dtype.kind == "f" and (labels % 1).any():
-        raise InputError("the labels must be classes, not measurements")
+
+
+def _check_kind(labels: np.ndarray, amounts: bool) -> None:
+    if amounts and not (labels.dtype.kind in "iuf" and np.isfinite(labels).all()):
+        raise InputError("a regressor needs labels that are finite numbers")
+    if not amounts and labels.dtype.kind == "f" and (labels % 1).any():
+        raise InputError("these labels are measurements, so the estimator must be a regressor")

@@ -45,7 +45,7 @@ def compare_files(
     tables = [as_pandas(read.frames.pop(0)) for _ in paths]
     notes, labels = read.notes, file_labels(paths)
     if len(tables) == 1:
-        split = _split_column(tables[0], split or options.get("time"))
+        split = split_column(tables[0], split or options.get("time"))
     for name in find(filter(None, [split, options.get("time")]), [c for t in tables for c in t]):
         if name in read.unclear_dates:
             raise InputError(read.unclear_dates[name])
@@ -70,7 +70,7 @@ def compare_files(
     return replace(result, notes=notes + result.notes)
 
 
-def _split_column(table: pd.DataFrame, named: str | None) -> str:
+def split_column(table: pd.DataFrame, named: str | None) -> str:
     if named is not None:
         return str(find([named], table)[0])
     if len(found := time_columns(table)) == 1:

@@ -24,7 +24,7 @@ def track(
     time: str | None = None,
     every: str | int | None = None,
     target: str | None = None,
-    score: str | None = None,
+    score: str | list[str] | None = None,
     history: str | PathLike[str] | None = None,
     append: bool = False,
     training: str | int | None = None,
@@ -44,7 +44,7 @@ def track(
         time: The column of dates or period numbers. An obvious one is used unasked.
         every: The period: hour, day, week, month, quarter or year, or a number of steps.
         target: The outcome, which may arrive late.
-        score: A model's prediction of the outcome.
+        score: A model's prediction of the outcome, or a list with a probability for each class.
         history: A file that keeps the summaries, and these settings, from run to run.
         append: Add these rows to any that are stored for the same days.
         training: The period to measure slow drift from, such as "2013Q1" or "2013-01..2013-04".

@@ -13,7 +13,10 @@ from analysis.adaptation.comparison.wording import (
     difference_lines,
     severity_word,
 )
-from analysis.adaptation.harm.quality import CALIBRATION, RANKING
+from analysis.adaptation.harm import Measure, Segment
+from analysis.adaptation.harm import wording as model
+from analysis.adaptation.harm.findings import CANNOT_TELL
+from analysis.adaptation.harm.measures import BIAS, CALIBRATION, OVERCONFIDENCE, RANKING, SPREAD
 from analysis.errors import option
 from analysis.printing import listed
 from analysis.publishing import charts, markup
@@ -25,6 +28,9 @@ LEGEND = dict(zip(SIDES, ("Reference", "Current"), strict=True))
 MEANINGS = {
     RANKING: "It is 1 for a perfect order of cases, and 0.5 for guesses.",
     CALIBRATION: "Above 0, the outcome is commoner than the scores say.",
+    OVERCONFIDENCE: "Above 0, the model is right less often than it claims.",
+    BIAS: "Above 0, the amounts are larger than predicted.",
+    SPREAD: "The mean error that is left once the typical one is taken out.",
 }
 LEVEL_MEANINGS = (
     "Size runs from 0 (the same) to 1 (nothing in common), with chance taken out. A change beyond "
@@ -55,7 +61,10 @@ def _whole(result: Findings) -> str:
 
 def verdict(result: Findings) -> str:
     tone = "unsure" if result.undecided and not result.drift else result.level
-    worse = result.harm is not None and any(measure.worse for measure in result.harm.measures)
+    harm = result.harm
+    worse = harm is not None and (harm.hurt or any(measure.worse for measure in harm.measures))
+    if harm and harm.basis == "measured" and harm.answer == CANNOT_TELL and tone == "none":
+        tone = "unsure"
     tone = "low" if result.unusual and tone != "significant" else tone
     tone = "significant" if result.broken or worse else tone
     return markup.banner(tone, result.verdict, result.advice[0], basis(result))
@@ -131,11 +140,43 @@ def harm(result: Findings) -> str:
             "Not known. Drift need not hurt a model: to find out, add its predictions and the "
             f"outcomes to the data, and name them with {option('score')} and {option('target')}."
         )
-    return paragraph(result.harm.summary) + points(
-        f"{m.name} is {'worse' if m.worse else 'not clearly worse'}: allowing for chance, it "
-        f"changed by between {m.low:+z.3f} and {m.high:+z.3f}. {MEANINGS.get(m.name, '')}"
-        for m in result.harm.measures
+    found = result.harm
+    parts = {
+        "Where": points(dict.fromkeys(map(model.segment_line, found.hurt))),
+        "Why": points(
+            [*(model.cause_lines(found.why) if found.why else ()), *model.harmless_lines(found)]
+        ),
+        f"By {result.by}": _quality_by(found.by) if found.by else "",
+    }
+    measures = points(map(_measure_line, found.measures)) if found.basis == "measured" else ""
+    return (
+        paragraph(found.summary)
+        + measures
+        + "".join(f"<h3>{text(k)}</h3>{html}" for k, html in parts.items() if html)
     )
+
+
+def _measure_line(m: Measure) -> str:
+    low, high = (model.figure(m, end or 0) for end in (m.low, m.high))
+    return (
+        f"{m.name}{f' since {m.since}' * bool(m.since)}: {m.answer}. Allowing for chance, it "
+        f"changed by between {low} and {high}. {MEANINGS.get(m.name, '')}"
+    )
+
+
+def _quality_by(segments: list[Segment]) -> str:
+    rows: list[list[str | tuple[str, float]]] = [
+        [
+            s.values[0],
+            (f"{s.rows_current:,}", s.rows_current),
+            s.measure.name,
+            *((model.figure(s.measure, v), v) for v in (s.measure.reference, s.measure.current)),
+            s.measure.answer,
+        ]
+        for s in segments
+    ]
+    grid = markup.table(["Segment", "Rows", "Measure", "Before", "Now", "Answer"], rows)
+    return markup.folded(f"All {len(rows):,} segments", grid) if len(rows) > 40 else grid
 
 
 def advice(result: Findings) -> str:

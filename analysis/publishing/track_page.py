@@ -3,6 +3,7 @@
 from os import PathLike
 from typing import Any
 
+from analysis.adaptation.harm.findings import WORSE
 from analysis.adaptation.tracking import wording
 from analysis.adaptation.tracking.result import Track
 from analysis.detection.history import ROWS
@@ -46,7 +47,8 @@ def verdict(track: Track) -> str:
     faults = [found["fault"] for found in record["findings"]]
     calm = "none" if record["forecast"] else "unsure"
     lines = [f"{state}: {line}" for state in ("New", "Continuing") for line in changes[state]]
-    tone = "significant" if any(faults) else "low" if faults else calm
+    grave = any(faults) or wording.model_answer(track)[0] == WORSE
+    tone = "significant" if grave else "low" if faults else calm
     return markup.banner(tone, track.verdict, wording.basis(track)) + points(lines)
 
 
@@ -153,7 +155,8 @@ def slow_drift(track: Track) -> str:
 
 def model(track: Track) -> str:
     figures = []
+    worse: Marks = {number: {} for number, each in enumerate(track.answers) if each == WORSE}
     for name, key in track.measures.items():
         values = {n: r["quality"][key] for n, r in enumerate(track.records) if key in r["quality"]}
-        figures.append(_line(track, name, values, "Of the rows whose outcome has arrived."))
+        figures.append(_line(track, name, values, "Of the rows whose outcome has arrived.", worse))
     return points(wording.quality_lines(track)) + markup.cards(figures, {}) if figures else ""

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,23 +14,37 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from analysis.adaptation.served_model import ensemble_size
+from analysis import Default, next_step
+from analysis.adaptation import policies
+from analysis.adaptation.served_model import ensemble_size, fit_copy
 from analysis.errors import InputError
+from analysis.experiments.methods.hindsight import best_moments, cheapest
 from analysis.experiments.replay import POLICIES, replay, replay_each
-from analysis.simulation.streams import DRIFTS, drifting
 
 
 def stream(kind="still", rows=4000, columns=8):
     rng = np.random.default_rng(7)
     labels = rng.integers(0, 2, rows)
     features = rng.standard_normal((rows, columns)) + 0.6 * labels[:, None]
-    return drifting(features, labels, kind, rows=rows, rng=7)
+    if kind == "sensor":
+        features += rng.normal(0, 2 / np.sqrt(rows), features.shape).cumsum(axis=0)
+    if kind == "abrupt":
+        labels[rows // 2 :] ^= features[rows // 2 :, 0] > 0.5
+    return features, labels
+
+
+def amounts(rows=3000):
+    rng = np.random.default_rng(3)
+    features = rng.standard_normal((rows, 3))
+    return features, features @ [1, 2, 0] + 3 * np.sin(np.arange(rows) / 500) + rng.normal(
+        size=rows
+    )
 
 
 @pytest.mark.parametrize("delay", [0, 3])
 @pytest.mark.parametrize("policy", [*POLICIES, "every-2"])
 def test_no_label_is_used_before_it_arrives(policy, delay):
-    features, labels = stream("bursts", rows=1300, columns=4)
+    features, labels = stream("abrupt", rows=1300, columns=4)
     poisoned = np.where(np.arange(1300) < 800, labels, np.arange(1300) % 5 - 2)
     clean, dirty = (
         replay(features, each, GaussianNB(), policy, window=100, delay=delay)
@@ -71,7 +87,7 @@ def test_every_row_an_estimator_is_fitted_on_is_billed(policy):
         assert result.cost > sum(fitted)
 
 
-@pytest.mark.parametrize("kind", DRIFTS)
+@pytest.mark.parametrize("kind", ["still", "sensor", "abrupt"])
 def test_default_keeps_up_with_always_within_its_budget(kind):
     runs = replay_each(*stream(kind, 6000), GaussianNB(), ["always", "default"], window=200)
     assert runs["default"].cost < runs["always"].cost / 3
@@ -79,17 +95,88 @@ def test_default_keeps_up_with_always_within_its_budget(kind):
     assert (runs["default"].log.reason != "").all()
 
 
-def test_default_answers_bursts_of_one_class_with_prior_correction():
-    log = replay(*stream("bursts"), GaussianNB(), window=100).log
-    assert log.correction[log.correction != ""].mode()[0] == "prior correction"
+@pytest.mark.parametrize("policy", POLICIES)
+def test_every_policy_looks_after_a_regressor(policy):
+    features, labels = amounts()
+    result = replay(features, labels, LinearRegression(), policy, window=100)
+    errors = labels[200:] - result.predictions
+    plain = np.abs(labels[200:] - np.median(labels[200:])).mean()
+    assert result.accuracy == pytest.approx(1 - np.abs(errors).mean() / plain)
+    assert result.quality["Bias"] == pytest.approx(errors.mean())
+    assert result.probabilities is None
 
 
-def test_default_maps_back_features_whose_offset_keeps_jumping():
-    features, labels = stream()
-    features += np.random.default_rng(0).normal(0, 2, 20).repeat(200)[:, None]
-    runs = replay_each(features, labels, GaussianNB(), ["always", "default"], window=200)
-    assert runs["default"].log.correction.mode()[0] == "quantile map"
-    assert runs["default"].accuracy > runs["always"].accuracy + 0.05
+def test_the_correction_follows_a_level_that_retraining_lags_behind():
+    runs = replay_each(*amounts(), LinearRegression(), ["always", "default"], window=100)
+    assert runs["default"].accuracy > runs["always"].accuracy + 0.1
+
+
+def test_a_replay_gives_a_probability_for_each_class():
+    features, labels = stream(rows=900)
+    names = np.array(["ant", "bee", "fly"])[labels + (features[:, 0] > 1)]
+    result = replay(features, names, GaussianNB(), Default(0.5, rehearsal=0), window=100)
+    assert np.allclose(result.probabilities.sum(axis=1), 1)
+    assert (result.probabilities.idxmax(axis=1) == result.predictions).all()
+    assert (result.log.action == "retrain").tolist() == [
+        False,
+        False,
+        True,
+        False,
+        True,
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_hindsight_optimum_is_the_best_of_all_schedules(seed):
+    losses = np.random.default_rng(seed).random((7, 7))
+
+    def total(moments):
+        return sum(losses[max(m for m in (0, *moments) if m <= j), j] for j in range(7))
+
+    every = [moments for count in range(4) for moments in combinations(range(1, 7), count)]
+    assert total(cheapest(losses, 3)) == pytest.approx(min(map(total, every)))
+
+
+def test_hindsight_is_no_worse_than_a_schedule_with_as_many_fits():
+    features, labels = amounts()
+    data = pd.DataFrame(features), labels, LinearRegression()
+    moments = best_moments(*data, 6, window=100, fit=fit_copy)
+    best, fixed = (replay(*data, p, window=100) for p in (policies.at(moments), "every-4"))
+    assert (fixed.log.action == "retrain").sum() == 6 >= (best.log.action == "retrain").sum()
+    assert best.accuracy > fixed.accuracy
+
+
+def served_log(weeks):
+    features, labels = amounts(200 + 100 * weeks)
+    log = pd.DataFrame(features, columns=["a", "b", "c"]).assign(sales=labels)
+    log["guess"] = LinearRegression().fit(features[:200], labels[:200]).predict(features)
+    log["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(log.index * 7 // 100, "D")
+    return log[200:].assign(sales=log.sales.where(log.index < len(log) - 100))
+
+
+def test_the_next_step_is_what_a_replay_does():
+    step = next_step(served_log(4), target="sales", score="guess")
+    replayed = replay(*amounts(600), LinearRegression(), window=100)
+    assert step.action == "nothing"
+    assert step.scores.guess.to_numpy() == pytest.approx(replayed.predictions[-100:])
+    assert step.scores.index.tolist() == list(range(500, 600))
+
+
+@pytest.mark.parametrize(("trained", "action"), [(None, "retrain"), ("2024-02-12", "nothing")])
+def test_retraining_is_due_four_labelled_periods_after_the_last(trained, action):
+    step = next_step(served_log(8), target="sales", score="guess", trained=trained)
+    assert step.action == action and "weeks of new labels" in step.reason
+
+
+def test_the_next_step_corrects_probabilities_and_refuses_classes():
+    log = served_log(6)
+    log = log.assign(sold=(log.sales > 0).where(log.sales.notna()), p=1 / (1 + np.exp(-log.guess)))
+    scores = next_step(log[["day", "sold", "p"]], target="sold", score="p").scores.p
+    assert scores.between(0, 1).all() and scores.mean() > log.p[-100:].mean() + 0.05
+    with pytest.raises(InputError, match="probabilities or amounts"):
+        next_step(log.assign(p=log.p > 0.5), target="sold", score="p")
 
 
 def test_default_sees_a_change_in_the_labels_alone_and_the_paper_does_not():
@@ -141,7 +228,8 @@ def test_text_features_and_a_class_that_turns_up_late():
         {"labels": [0, 1]},
         {"labels": np.full(4000, np.nan)},
         {"labels": np.linspace(0, 1, 4000)},
-        {"estimator": LinearRegression()},
+        {"estimator": LinearRegression(), "labels": ["a"] * 4000},
+        {"estimator": OneHotEncoder()},
     ],
 )
 def test_bad_input_is_refused(change):

@@ -46,3 +46,20 @@ def test_labelled_chapters(name, window, orders):
     text = prose(name, orders | {"target_column": "returned"})
     assert f"900 rows into windows of {window}" in text
     assert "order_id is left out" in text
+
+
+def test_why_worse_is_about_the_readers_table(orders):
+    table = pd.read_csv(orders["path"])
+    table["guess"] = table["$basket$ <b>"] + np.random.default_rng(1).normal(size=len(table))
+    table.loc[(table.placed > "2031-03-20") & (table.shop == "north"), "guess"] += 9
+    table.to_csv(orders["path"], index=False)
+    roles = {"target_column": "$basket$ <b>", "score_column": "guess"}
+    cells = chapters.run("why-worse", orders | roles).cells
+    shown = str(
+        [cell.get("outputs") or cell.source * (cell.cell_type == "markdown") for cell in cells]
+    )
+    assert "where shop is north" in shown and not re.search("March|carrier|flight", shown)
+
+
+def test_retraining_names_a_policy_for_an_amount(orders):
+    assert "Use the policy" in prose("retraining", orders | {"target_column": "$basket$ <b>"})

@@ -5,13 +5,17 @@ from dataclasses import replace
 from analysis.adaptation.comparison.anomalies import ABSENT
 from analysis.adaptation.comparison.findings import Findings
 from analysis.adaptation.comparison.result import Comparison
-from analysis.adaptation.harm.quality import CALIBRATION
+from analysis.adaptation.harm import Harm
+from analysis.adaptation.harm.findings import NO_WORSE, WORSE
+from analysis.adaptation.harm.measures import BIAS, ERROR, LEVELS
+from analysis.adaptation.harm.wording import culprits, labels_wanted
 from analysis.detection.history import ROWS
 from analysis.errors import option
 from analysis.inputs.pairing import Aside
 from analysis.printing import listed, shortened
 
 FEW_ROWS = 200
+LOCAL = 1 / 3  # of the rows
 
 
 def advised(result: Comparison, *, labelled: bool, dependent: bool) -> Comparison:
@@ -37,14 +41,32 @@ def _verdict(result: Findings) -> str:
     if result.level != "none" or not (faults or odd):
         sentences.append(_movement(result))
     sentences += unusual
-    if result.harm and any(measure.worse for measure in result.harm.measures):
-        sure = result.harm.basis == "measured"
-        sentences.append("The model does worse." if sure else "The model probably does worse.")
+    sentences += _of_model(result.harm, drift=result.drift) if result.harm else []
     if result.differences and (result.drift or faults or odd):
         sentences.append(f"{_differs(result)}, perhaps by its usual wandering.")
     elif result.undecided and result.drift:
         sentences.append(f"Undecided for {listed(result.undecided)}.")
     return " ".join(sentences)
+
+
+def _of_model(harm: Harm, *, drift: bool) -> list[str]:
+    where = f"where {shortened(repr(harm.hurt[0]), 80)}" if harm.hurt else ""
+    if harm.answer == WORSE:
+        since = f" since {harm.measures[-1].since}" * bool(harm.measures[-1].since)
+        return [f"The model does worse{since}{f', above all {where}' * _local(harm)}."]
+    if harm.hurt:
+        return [f"The model does worse {where}."]
+    if harm.basis != "measured":
+        return ["The model probably does worse."] * any(m.worse for m in harm.measures)
+    if harm.answer == NO_WORSE:
+        return ["The model is no worse."] * drift
+    return ["Cannot tell whether the model is worse."]
+
+
+def _local(harm: Harm) -> bool:
+    """Whether a few rows bear most of the loss."""
+    rows = sum(segment.share_of_rows for segment in harm.where)
+    return rows < LOCAL and sum(segment.share for segment in harm.where) > 0.5
 
 
 def _fault(name: str, fault: str) -> str:
@@ -72,6 +94,8 @@ def _movement(result: Findings) -> str:
     if not result.drift:
         return "No drift found: the differences are no larger than chance would give."
     if result.level == "none":
+        if result.harm and (result.harm.hurt or result.harm.answer == WORSE):
+            return "Negligible drift in the columns."
         return "Negligible drift: the change is real, but too small to be likely to matter."
     if matter:
         columns = f"{len(matter)} of {count} columns" if count > 1 else "the one column"
@@ -95,10 +119,8 @@ def _tend_model(result: Findings) -> list[tuple[str, str]]:
     name_them = f" With {option('score')} and {option('target')}, this check does the measuring."
     worse = {measure.name for measure in harm.measures if measure.worse} if harm else set()
     if harm and harm.basis == "measured":
-        if worse == {CALIBRATION}:
-            return [("recalibrate", _RECALIBRATE)]
-        if worse:
-            return [("retrain", _RETRAIN)]
+        if harm.answer != NO_WORSE or harm.hurt:
+            return _remedies(harm)
         if result.level != "none":
             return [("monitor", _KEEP)]
     elif harm and harm.label_shift and result.drift:
@@ -117,15 +139,57 @@ def _tend_model(result: Findings) -> list[tuple[str, str]]:
     return [("none", "The values compared call for no action. Check the next data too." + few)]
 
 
+def _remedies(harm: Harm) -> list[tuple[str, str]]:
+    """For a model that is worse, or may be. The remedy follows the cause."""
+    places = ", and where ".join(map(repr, (harm.where or harm.hurt)[:3]))
+    if harm.answer != WORSE:
+        doubt = _UNSURE.format(labels_wanted(harm))
+        return [("retrain", _LOCAL.format(places)) if places else ("get-labels", doubt)]
+    judged = [m for m in harm.measures if m.since == harm.measures[-1].since]
+    # A bias raises the error too, so there it is the spread that says whether more is wrong.
+    biased = any(m.name == BIAS and m.worse for m in judged)
+    core = {m.answer for m in judged if m.name not in (*LEVELS, *[ERROR] * biased)}
+    if harm.why and harm.why.kind == "arrivals":
+        names = listed([part.name for part in culprits(harm.why)]) or "the columns that moved"
+        return [("get-labels", _HARDER.format(names))]
+    if _local(harm):
+        return [("retrain", _LOCAL.format(places))]
+    if WORSE in core:
+        return [
+            ("retrain", _RELEARN * (harm.why is not None and harm.why.kind != "unclear") + _RETRAIN)
+        ]
+    if core == {NO_WORSE}:
+        return [("recalibrate", _SHIFT if biased else _RECALIBRATE)]
+    return [("get-labels", _LEVEL_OFF.format(labels_wanted(harm)))]
+
+
 _RECALIBRATE = (
     "Recalibrate the scores on recent labelled rows. Their level is off, but the model orders "
     "cases about as well as before, and recalibration needs far fewer labels than retraining."
 )
+_SHIFT = (
+    "Correct the predictions by their recent bias. Their level is off, but their errors are spread "
+    "no more widely than before."
+)
+_RELEARN = "The old rows no longer teach the right answers. "
 _RETRAIN = (
     "Retrain on recent labelled rows, and confirm on held-out ones that the new model is better. "
     "If the reference rows trained the model, compare again with rows that did not."
 )
-_KEEP = "Keep the model: its quality has not measurably fallen. Check again with the next labels."
+_LOCAL = (
+    "Find out what changed where {}. If those rows are sound, retrain with recent ones among the "
+    "training rows, and confirm on that segment that the new model is better."
+)
+_HARDER = (
+    "Label more rows of the kinds that have become common (see {}), or give them more weight in "
+    "training. They were always hard for this model, so retraining alone may not help."
+)
+_UNSURE = "Get more labels before deciding anything about the model: {}."
+_LEVEL_OFF = (
+    "The level of the predictions is off, and these labels cannot tell whether more is wrong. "
+    "Before choosing a remedy, get {}."
+)
+_KEEP = "Keep the model: a loss that matters is ruled out. Check again with the next labels."
 _CORRECT = (
     "The rows look like the old classes in new proportions. Correct the scores for the new "
     "proportions, which needs no labels, and confirm when labels arrive."

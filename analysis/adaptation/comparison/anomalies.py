@@ -24,6 +24,9 @@ def anomalies(
     beyond, start = set(history.judgement.beyond_past), history.when(history.span.start)
     forgetful = {str(name) for name, memory in data.memories.items() if memory == 1}
     sound = not any(each.fault for each in history.judgement.findings)
+    # Outcomes that follow the columns less closely are a model's loss, which is measured instead.
+    judged = {str(name) for name in (data.roles.target, data.roles.score) if name is not None}
+    sound &= not any(c.change == "relation" and c.column in judged for c in columns)
     for column in columns:
         name, related = column.column, column.change == "relation"
         if related and column.level == "significant" and sound and not history.past:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.adaptation.comparison.findings import Anomaly, ColumnFinding, Findings, GroupFinding
 from analysis.adaptation.comparison.wording import as_text
-from analysis.adaptation.harm import Harm, Measure
+from analysis.adaptation.harm import Harm
 from analysis.errors import InputError
 
 
@@ -35,8 +35,7 @@ class Comparison(Findings):
         try:
             saved = json.loads(text)
             if harm := saved["harm"]:
-                harm["measures"] = [Measure(**measure) for measure in harm["measures"]]
-                saved["harm"] = Harm(**harm)
+                saved["harm"] = Harm.of(harm)
             saved["columns"] = [ColumnFinding(**column) for column in saved["columns"]]
             saved["groups"] = [GroupFinding(**group) for group in saved["groups"]]
             saved["anomalies"] = [Anomaly(**found) for found in saved.get("anomalies", ())]

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from analysis.adaptation.comparison.advice import advised
 from analysis.adaptation.comparison.anomalies import anomalies
 from analysis.adaptation.comparison.column_findings import (
@@ -19,9 +21,10 @@ from analysis.detection.detect import detect_in_pair
 from analysis.detection.history import History, judge_pair
 from analysis.detection.result import Detection
 from analysis.errors import option, require_alpha
+from analysis.inputs.headers import find
 from analysis.inputs.pairing import Column, Pair, Roles, codes, pair
-from analysis.inputs.pairing.dependence import units
 from analysis.inputs.pairing.privacy import shown_names
+from analysis.parallel import one_blas_thread
 from analysis.scoring.score import LEVELS, level_of, worst
 from analysis.scoring.severity import grade_pair
 from analysis.scoring.severity_result import Severity
@@ -34,7 +37,7 @@ def compare(
     current: Any,
     *,
     target: Hashable | None = None,
-    score: Hashable | None = None,
+    score: Hashable | list[Hashable] | None = None,
     by: Hashable | None = None,
     time: Hashable | None = None,
     group: Hashable | None = None,
@@ -52,7 +55,7 @@ def compare(
         reference: The older table.
         current: The newer table.
         target: The outcome. The current table may lack it.
-        score: A model's prediction of the outcome.
+        score: A model's prediction of the outcome, or a list with a probability for each class.
         by: A column of segments to look within.
         time: The column that says when each row was made. An obvious one is used unasked.
         group: The column that says whom each row is about. An obvious one is used unasked.
@@ -73,7 +76,8 @@ def compare(
     'Significant drift: 1 of 2 columns changed (1).'
     """
     require_alpha(alpha)
-    named = vars(Roles(target, score, by, time, group, period))
+    scores = list(score) if isinstance(score, list | pd.Index) else [score] * (score is not None)
+    named = vars(Roles(target, next(iter(scores), None), by, time, group, period))
     data = pair(
         reference, current, ignore=ignore, categorical=categorical, independent=independent, **named
     )
@@ -117,7 +121,12 @@ def compare(
         notes=test.notes,
         by=None if roles.by is None else str(roles.by),
         groups=groups,
-        harm=_harm(data, roles, alpha),
+        harm=_harm(
+            data,
+            scores,
+            alpha,
+            [c.column for c in columns if c.drift and c.level != "none" and not c.suspect],
+        ),
         plots=plots(data, columns, [each.column for each in odd], list(differences)),
         unusual=unusual,
         anomalies=odd,
@@ -177,9 +186,12 @@ def _groups(
     return found, float(sizes.groups["p_value"].min())
 
 
-def _harm(data: Pair, roles: Roles, alpha: float) -> Harm | None:
+def _harm(data: Pair, scores: list[Hashable], alpha: float, drifted: list[str]) -> Harm | None:
+    roles = data.roles
     if roles.target is not None and roles.score is not None:
-        return assess(data, roles.target, roles.score, units(data), alpha)
+        shared = [name for name in data.tables[0] if name in data.tables[1]]
+        with one_blas_thread():
+            return assess(data, roles.target, find(scores, shared), alpha, drifted)
     if roles.score is not None:
         return Harm("unknown", f"Scores cannot be judged without outcomes ({option('target')}).")
     if roles.target is not None:

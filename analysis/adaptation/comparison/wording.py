@@ -1,6 +1,7 @@
 """A comparison as plain text, for a terminal or an email."""
 
 from analysis.adaptation.comparison.findings import Findings
+from analysis.adaptation.harm import wording as harm_wording
 from analysis.detection.history import ROWS
 from analysis.printing import MOST_LISTED, listed, section, shortened, wrapped
 
@@ -22,7 +23,8 @@ def as_text(result: Findings, width: int = 100) -> str:
     steady = f"No change found in {listed(result.steady, 8)}." * bool(result.steady)
     later = {
         f"By {result.by}": groups,
-        "Harm": [result.harm.summary] if result.harm else [],
+        "Harm": harm_wording.lines(result.harm) if result.harm else [],
+        f"The model by {result.by}": quality_by(result),
         "What to do next": result.advice,
         "Set aside": [f"{listed(v, MOST_LISTED)}: {k}" for k, v in by_reason(result).items()],
         "Assumed or left out": result.notes,
@@ -82,3 +84,9 @@ def anomaly_lines(result: Findings) -> dict[str, list[str]]:
 
 def difference_lines(result: Findings) -> list[str]:
     return [f"{name}: {words}" for name, words in result.differences.items()]
+
+
+def quality_by(result: Findings) -> list[str]:
+    """The segments asked for, but for those already reported as worse."""
+    rest = [s for s in result.harm.by if not s.measure.worse] if result.harm else []
+    return list(map(harm_wording.segment_line, rest))

@@ -1,5 +1,6 @@
-"""Is the model worse? Start at `quality.py`."""
+"""Is the model worse, where, and why? Start at `assessment.py`."""
 
-from analysis.adaptation.harm.quality import Harm, Measure, assess
+from analysis.adaptation.harm.assessment import assess
+from analysis.adaptation.harm.findings import Cause, Harm, Measure, Part, Segment
 
-__all__ = ["Harm", "Measure", "assess"]
+__all__ = ["Cause", "Harm", "Measure", "Part", "Segment", "assess"]

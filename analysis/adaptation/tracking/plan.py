@@ -41,7 +41,7 @@ class Plan:
     unit: str  # of a slot: a day, an hour, or a step of `size` in a plain number
     size: float = 1
     target: str | None = None
-    score: str | None = None
+    score: str | list[str] | None = None  # a list has a probability for each class
     task: list | None = None  # how outcomes are scored, once some have arrived
     kinds: dict[str, Kind] = field(default_factory=dict)
     ignore: list[str] = field(default_factory=list)
@@ -50,6 +50,10 @@ class Plan:
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self:
         return replace(cls(**stored), kinds={name: Kind(k) for name, k in stored["kinds"].items()})
+
+    @property
+    def scores(self) -> list[str]:
+        return [self.score] if isinstance(self.score, str) else self.score or []
 
     @property
     def calendar(self) -> Calendar:
@@ -129,7 +133,7 @@ def planned(
     plan: Plan | None,
     time: str | None,
     target: str | None,
-    score: str | None,
+    score: str | list[str] | None,
     settings: Settings,
     *,
     patient: bool,
@@ -149,12 +153,13 @@ def planned(
         )
     known = [*map(str, table), *plan.kinds, *plan.ignore]
     awaited = [target] * (patient and name_key(target) not in map(name_key, known))
+    scores = list(map(str, find(replace(plan, score=score).scores, known)))
     plan = replace(
         plan,
         ignore=list(map(str, find(settings.ignore, known))),
         categorical=list(map(str, find(settings.categorical, known))),
         target=str(find([target], [*known, *awaited])[0]) if target else plan.target,
-        score=str(find([score], known)[0]) if score else plan.score,
+        score=scores[0] if len(scores) == 1 else scores or plan.score,
     )
     if (plan.target is None) != (plan.score is None):
         raise InputError(f"Give both {option('target')} and {option('score')}, or neither.")
@@ -163,7 +168,7 @@ def planned(
 
 def delivered(table: pd.DataFrame, plan: Plan) -> Delivery:
     known = {name_key(name): name for name in [*plan.kinds, *plan.time, *plan.ignore]}
-    known |= {name_key(name): name for name in (plan.target, plan.score) if name}
+    known |= {name_key(name): name for name in (plan.target, *plan.scores) if name}
     table = table.set_axis([known.get(name_key(name), str(name)) for name in table], axis=1)
     times, dated = times_of(table, plan.time, steps=plan.unit == "step")
     if dated == (plan.unit == "step") or np.abs(times / plan.size).max() > (1e11 if dated else 2e9):
@@ -184,10 +189,10 @@ def delivered(table: pd.DataFrame, plan: Plan) -> Delivery:
                 column, shown_names(column, asked=name in plan.categorical)
             )
     summaries, task = summarise(slots, columns), plan.task
-    if plan.target in table and plan.score in table:
-        task = task or quality.task_of(table[plan.target], table[plan.score])
+    if plan.target in table and set(plan.scores) <= set(table):
+        task = task or quality.task_of(table[plan.target], table[plan.scores])
         summaries = merged(
-            [summaries, quality.counted(slots, table[plan.target], table[plan.score], task)]
+            [summaries, quality.counted(slots, table[plan.target], table[plan.scores], task)]
         )
     ends = pd.Series(times).groupby(slots).agg(["min", "max"])
     reach = {int(slot): (first, last) for slot, first, last in ends.itertuples()}

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.adaptation.tracking import wording
-from analysis.adaptation.tracking.quality import FIELDS
+from analysis.adaptation.tracking.quality import FIELDS, answers
 from analysis.adaptation.tracking.training import THRESHOLDS
 from analysis.scoring.score import LEVELS, level_of
 
@@ -22,7 +22,8 @@ class Track:
     """Every period of a table, each judged by those before it.
 
     - `periods` has a row for each: its first day, `rows`, whether it is `unfinished`, `judged`,
-      `unusual` and `broken`, and with a model its `outcomes` so far and its quality.
+      `unusual` and `broken`, and with a model its `outcomes` so far, its quality, and in `model`
+      whether that is worse than in the periods before, no worse, or we cannot tell.
     - `findings` has a row for each unusual or broken period and column. Its `state` is new in
       the first period and continuing in the later ones.
     - `changes` has a row for each run of findings, latest first. Its `state` is new, continuing,
@@ -45,16 +46,20 @@ class Track:
         return wording.verdict(self)
 
     @cached_property
+    def answers(self) -> list[str]:
+        return answers([record["quality"] for record in self.records])
+
+    @cached_property
     def plain(self) -> dict[str, list[dict[str, Any]]]:
         """The four tables, as the JSON has them."""
         periods, findings, changes = [], [], []
         going: dict[str, dict[str, Any]] = {}
-        for record in self.records:
+        for record, answer in zip(self.records, self.answers, strict=True):
             states = {key: record[key] for key in ("period", "rows", "unfinished", "judged")}
             faults = [bool(found["fault"]) for found in record["findings"]]
-            periods.append(
-                states | {"unusual": bool(faults), "broken": any(faults)} | record["quality"]
-            )
+            quality = {k: v for k, v in record["quality"].items() if k != "rate"}
+            periods.append(states | {"unusual": bool(faults), "broken": any(faults)} | quality)
+            periods[-1] |= {"model": answer} if record["quality"] else {}
             for found in record["findings"]:
                 findings.append({key: (found | states)[key] for key in FINDING})
                 if found["state"] == "new":

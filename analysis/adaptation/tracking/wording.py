@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from analysis.adaptation.harm.findings import CANNOT_TELL, WORSE
 from analysis.detection.history import ROWS
 from analysis.printing import listed, section, wrapped
 
@@ -22,6 +23,20 @@ def latest(track: "Track") -> dict[str, Any]:
 
 
 def verdict(track: "Track") -> str:
+    answer, period = model_answer(track)
+    return _of_data(track) + f" The model does worse in {period}." * (answer == WORSE)
+
+
+def model_answer(track: "Track") -> tuple[str, str]:
+    """On the latest period that has most of its outcomes or is plainly worse, and that period."""
+    shares = [r["quality"].get("outcomes", 0) / max(r["rows"], 1) for r in track.records]
+    for record, answer, share in list(zip(track.records, track.answers, shares, strict=True))[::-1]:
+        if answer != CANNOT_TELL or (share > max(shares) / 2 and not record["unfinished"]):
+            return answer, record["period"]
+    return CANNOT_TELL, track.records[-1]["period"]
+
+
+def _of_data(track: "Track") -> str:
     record = latest(track)
     which = (
         f"The {unit(track)} {'of ' * track.dated}{record['period']}"
@@ -90,7 +105,13 @@ def quality_lines(track: "Track") -> list[str]:
         share = last["quality"]["outcomes"] / last["rows"]
         now = f"{last['quality'][key]:z.3g} in {last['period']}"
         lines.append(f"{name}: {now}, where {share:.0%} of the rows have an outcome{before}")
-    return lines
+    answer, period = model_answer(track)
+    worse = [
+        r["period"] for r, each in zip(track.records, track.answers, strict=True) if each == WORSE
+    ]
+    judged = [f"Against the {unit(track)}s before it, {period}: {answer}"]
+    judged += [f"Worse in {listed(worse[::-1], 6)}"] * (worse not in ([], [period]))
+    return judged + lines if lines else []
 
 
 def as_text(track: "Track", width: int = 100) -> str:

@@ -9,7 +9,7 @@ from analysis.adaptation.accuracy import MIN_ROWS, by_confidence, by_importance
 from analysis.adaptation.served_model import ServedModel
 from analysis.errors import InputError
 from analysis.experiments import store
-from analysis.experiments.methods.policy_study import MODELS, STREAMS, load_stream, make_model
+from analysis.experiments.methods.problems import STREAMS, make_model, rows_of
 from analysis.experiments.runner import run_tasks
 from analysis.scoring.score import LEVELS, column_scores, level_of
 from analysis.simulation.cohort import OUTCOME, REGIMES, TEXTBOOK_REGIMES, cohort
@@ -75,7 +75,7 @@ def over_time(
 
 
 def on_stream(stream: str, model: str, starts: int = 10) -> pd.DataFrame:
-    found = over_time(*load_stream(stream), make_model(model), starts=starts)
+    found = over_time(*rows_of(stream), make_model(model), starts=starts)
     return found.assign(data=stream, model=model)
 
 
@@ -111,7 +111,7 @@ def by_level(results: pd.DataFrame, score: str = "score") -> pd.DataFrame:
 
 def run(jobs: int = 1, scheduler: str | None = None) -> None:
     how: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
-    cases = [(stream, model) for stream in STREAMS for model in MODELS]
+    cases = [(stream, model) for stream in STREAMS for model in ("linear", "forest")]
     store.save("harm_streams.csv", run_tasks(on_stream, cases, name="harm", **how), window=1000)
     regimes = [(regime,) for regime in REGIMES + TEXTBOOK_REGIMES]
     students = run_tasks(on_students, regimes, name="harm-students", **how)

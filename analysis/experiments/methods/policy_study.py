@@ -1,49 +1,45 @@
-"""Every policy on four real streams, with a linear model and a forest."""
+"""Every policy on real streams, with three kinds of model, by accuracy and measured time."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from analysis.errors import InputError, require_names
+from analysis.adaptation import policies
+from analysis.adaptation.served_model import accuracy
+from analysis.errors import InputError
 from analysis.experiments import store
-from analysis.experiments.replay import POLICIES, Replay, replay_each
+from analysis.experiments.methods.hindsight import best_moments
+from analysis.experiments.methods.problems import (
+    HELD_OUT,
+    MODELS,
+    PROBLEMS,
+    STREAMS,
+    as_matrix,
+    make_model,
+    rows_of,
+)
+from analysis.experiments.replay import POLICIES, Replay, SharedFits
 from analysis.experiments.runner import run_tasks
-from analysis.inputs.datasets import SOURCES, load, load_labelled
+from analysis.inputs.datasets import SOURCES, load
 from analysis.inputs.pairing.encoding import Stream, as_stream
 from analysis.inputs.tables import read_table
 
-STREAMS = ("gas", "electricity", "noaa", "insects")
-MODELS = ("linear", "forest")
-SEEDS = {"linear": [0], "forest": [0, 1, 2]}  # the linear model has no randomness
-DELAYS = (0, 2)
 SCHEDULES = [f"every-{windows}" for windows in (2, 3, 4, 6, 10)]
-FEWEST_ROWS, MOST_CLASSES = 240, 50
 NAMES = [*POLICIES, *SCHEDULES]
-
-
-def make_model(name: str, seed: int = 0) -> Any:
-    require_names([name], MODELS, "model")
-    if name == "forest":
-        return RandomForestClassifier(25, random_state=seed)
-    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-
-
-def load_stream(name: str) -> tuple[pd.DataFrame, np.ndarray]:
-    """Electricity's `date` is left out: it only counts time."""
-    features, labels = load_labelled(name)
-    return features.drop(columns="date", errors="ignore"), labels.to_numpy()
+WINDOW, FEWEST_WINDOWS, MOST_ROWS, DELAY = 500, 25, 20_000, 2
+FEWEST_ROWS, MOST_CLASSES = 240, 50
 
 
 def chapter_stream(
-    path: str | None, target: str | None, time: str | None, ignore: Iterable[str]
+    path: str | None,
+    target: str | None,
+    time: str | None,
+    ignore: Iterable[str],
+    *,
+    amounts: bool = False,
 ) -> Stream:
-    """A reader's labelled table or, without a path, the insects stream."""
+    """A reader's labelled table or, without a path, the insects stream. It may hold `amounts`."""
     if path and target is None:
         raise InputError("Set target_column to the column that the model should predict.")
     table = read_table(path) if path else load("insects")
@@ -51,9 +47,16 @@ def chapter_stream(
     stream = as_stream(table, target=target, time=time, ignore=ignore)
     if len(stream.labels) < FEWEST_ROWS:
         raise InputError(f"The table needs at least {FEWEST_ROWS} labelled rows.")
-    if not 2 <= len(set(stream.labels)) <= MOST_CLASSES:
+    if not (
+        2 <= len(set(stream.labels)) <= MOST_CLASSES or (amounts and are_amounts(stream.labels))
+    ):
         raise InputError(f"The column {target!r} must hold from 2 to {MOST_CLASSES} classes.")
     return stream
+
+
+def are_amounts(labels: np.ndarray) -> bool:
+    numeric = labels.dtype.kind in "iuf"
+    return numeric and (len(set(labels)) > MOST_CLASSES or bool((labels % 1).any()))
 
 
 def summary(replays: dict[str, Replay]) -> pd.DataFrame:
@@ -75,15 +78,16 @@ def summary(replays: dict[str, Replay]) -> pd.DataFrame:
 def against_always(results: pd.DataFrame) -> pd.DataFrame:
     """One stream and model's results by policy, with three comparisons added.
 
-    `share` is the cost over that of `always`, and `gap` the accuracy above it, in points. `edge` is
-    the accuracy above a fixed schedule of the same cost, interpolated between those that were run.
+    `share` is the time over that of `always`, and `gap` the accuracy above it, in points. `edge` is
+    the accuracy above the best fixed schedule that takes no longer, or a mixture of two.
     """
     table = results.set_index("policy")
-    schedules = table[table.index.str.match("always$|never|every-")].sort_values("cost")
+    schedules = table[table.index.str.match("always$|never|every-")].sort_values("seconds")
+    best = np.interp(table.seconds, schedules.seconds, schedules.accuracy.cummax())
     return table.assign(
-        share=table.cost / table.cost["always"],
+        share=table.seconds / table.seconds["always"],
         gap=100 * (table.accuracy - table.accuracy["always"]),
-        edge=100 * (table.accuracy - np.interp(table.cost, schedules.cost, schedules.accuracy)),
+        edge=100 * (table.accuracy - best),
     )
 
 
@@ -93,20 +97,41 @@ def compared(results: pd.DataFrame) -> pd.DataFrame:
     return groups[results.columns.drop(["stream", "model"])].apply(against_always).reset_index()
 
 
-def one_run(stream: str, model: str, seed: int) -> pd.DataFrame:
-    data, frames = load_stream(stream), []
-    for delay in DELAYS if seed == 0 else DELAYS[:1]:
-        replays = replay_each(*data, make_model(model, seed), NAMES, delay=delay)
-        frames.append(summary(replays).assign(delay=delay))
-    return pd.concat(frames).assign(stream=stream, model=model, seed=seed)
+def held_out(filename: str = "policies.csv") -> pd.DataFrame:
+    """The streams that had no part in the design, with the models that are slow to fit."""
+    results = compared(store.load(filename))
+    return results[(results.half == HELD_OUT) & (results.model != "linear")]
+
+
+def one_run(stream: str, model: str) -> pd.DataFrame:
+    problem = PROBLEMS[stream]
+    features, labels = rows_of(stream, None if stream in STREAMS else MOST_ROWS)
+    window, shared = min(WINDOW, len(labels) // FEWEST_WINDOWS), SharedFits()
+    data = as_matrix(features, 2 * window), labels, make_model(model, amount=problem.amount)
+    runs = {name: shared.replay(*data, name, window=window) for name in NAMES}
+    retrains = int((runs["default"].log.action == "retrain").sum())
+    moments = best_moments(*data, retrains, window=window, fit=shared)
+    runs["hindsight"] = shared.replay(*data, policies.at(moments), window=window)
+    late = {
+        name: shared.replay(*data, name, window=window, delay=DELAY)
+        for name in ("never", "always", "default", *SCHEDULES)
+    }
+    served = labels[2 * window :]
+    repeated = accuracy(labels[2 * window - 1 : -1], served, served if problem.amount else None)
+    both = pd.concat([summary(runs).assign(delay=0), summary(late).assign(delay=DELAY)])
+    return both.assign(
+        stream=stream,
+        model=model,
+        half=problem.half,
+        amount=problem.amount,
+        previous_label=repeated,
+    )
 
 
 def run(jobs: int = 1, scheduler: str | None = None) -> None:
-    how: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
-    settings = {"window": 500, "history": 4000, "initial": 1000, "trees": 25}
-    cases = [(stream, model) for stream in STREAMS for model in MODELS]
-    tasks = [(stream, model, seed) for stream, model in cases for seed in SEEDS[model]]
-    runs = run_tasks(one_run, tasks, name="policies", **how)
-    store.save("policies_runs.csv", runs, **settings)
-    means = runs[runs.delay == 0].groupby(["stream", "model", "policy"], sort=False).mean()
-    store.save("policies.csv", means.drop(columns=["delay", "seed"]).reset_index(), **settings)
+    tasks = [(stream, model) for stream in PROBLEMS for model in MODELS]
+    runs = run_tasks(one_run, tasks, name="policies", jobs=jobs, scheduler=scheduler)
+    for name, delay in ("policies.csv", 0), ("policies_late.csv", DELAY):
+        store.save(
+            name, runs[runs.delay == delay].drop(columns="delay"), window=WINDOW, delay=delay
+        )

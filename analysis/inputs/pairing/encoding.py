@@ -32,12 +32,13 @@ class Encoding:
         most: int = MAX_CATEGORIES,
         flag_gaps: bool = False,
     ) -> Self:
-        """`table` holds floats and categories. `fill` makes a gap's value from the finite ones."""
+        """`table` holds numbers and categories. `fill` makes a gap's value from the finite ones."""
         fills, levels, flagged = {}, {}, []
         for name, column in table.items():
-            known = np.isfinite(column) if column.dtype.kind == "f" else column.notna()
-            if column.dtype.kind == "f":
-                fills[name] = float(fill(column[known].to_numpy())) if known.any() else 0.0
+            numeric = column.dtype.kind in "fiu"
+            known = np.isfinite(column.astype(float)) if numeric else column.notna()
+            if numeric:
+                fills[name] = float(fill(column[known].to_numpy(float))) if known.any() else 0.0
             else:
                 levels[name] = column.value_counts().index[:most]
             flagged += [name] * (flag_gaps and not known.all())
@@ -59,8 +60,8 @@ class Encoding:
                 known, levels = table[name].notna(), self.levels[name]
                 values = levels.get_indexer(table[name])[:, None] == np.arange(len(levels))
             else:
-                known = np.isfinite(table[name])
-                values = np.where(known, table[name], self.fills[name])
+                known = np.isfinite(numbers := table[name].to_numpy(float, na_value=np.nan))
+                values = np.where(known, numbers, self.fills[name])
             parts += [~known, values] if name in self.flagged else [values]
         return np.column_stack(parts).astype(float, copy=False)
 

@@ -205,7 +205,7 @@ def test_advice_follows_the_kind_of_harm(change, action):
 
 def test_harm_intervals_cover_no_change():
     pairs = [pair(scored(2 * s, rows=300), scored(2 * s + 1, rows=300)) for s in range(200)]
-    harms = [assess(data, "y", "p", None, 0.1) for data in pairs]
+    harms = [assess(data, "y", ["p"], 0.1) for data in pairs]
     missed = np.mean([[not m.low < 0 < m.high for m in harm.measures] for harm in harms])
     assert 0.025 < missed < 0.08  # each of two intervals gets half of alpha
 

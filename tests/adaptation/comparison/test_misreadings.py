@@ -79,7 +79,7 @@ def test_a_target_that_only_the_reference_has_is_read_with_its_decimal_commas(tm
     for path, part in zip(paths, (table, table.drop(columns="spend")), strict=True):
         part.to_csv(path, sep=";", decimal=",", index=False)
     result = compare_files(paths, target="Spend", score="forecast")
-    assert result.harm.summary.startswith("Without current outcomes")
+    assert result.harm.basis == "estimated"
 
 
 @pytest.mark.parametrize(

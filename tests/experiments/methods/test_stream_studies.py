@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.adaptation.default_policy import REHEARSAL
 from analysis.experiments import store
-from analysis.experiments.methods import harm_study, monitor_study, policy_study, policy_tuning
-from analysis.experiments.replay import replay_each
+from analysis.experiments.methods import harm_study, harm_trials, monitor_study, policy_study
 
 
 def assert_same(found, stored, columns, tolerance=1e-6):
@@ -15,43 +13,37 @@ def assert_same(found, stored, columns, tolerance=1e-6):
     np.testing.assert_allclose(found[columns], stored[columns], atol=tolerance)
 
 
-@pytest.mark.needs("noaa")
-def test_policies():
-    data, model = policy_study.load_stream("noaa"), policy_study.make_model("linear")
-    found = policy_study.summary(replay_each(*data, model, policy_study.NAMES))
-    stored = store.load("policies.csv").query("stream == 'noaa' and model == 'linear'")
+@pytest.mark.parametrize(
+    "stream", ["temperatures", pytest.param("noaa", marks=pytest.mark.needs("noaa"))]
+)
+def test_policies(stream):
+    stored = store.load("policies.csv").query("stream == @stream and model == 'linear'")
+    found = policy_study.one_run(stream, "linear").query("delay == 0")
     assert_same(found, stored, ["accuracy", "cost", "retrains", "updates", "corrections"])
 
 
-def test_policies_are_the_means_of_the_runs():
-    runs = store.load("policies_runs.csv").query("delay == 0")
-    means = runs.groupby(["stream", "model", "policy"], sort=False).mean()
-    assert_same(means, store.load("policies.csv"), ["accuracy", "retrains"])
-    tuned = store.load("policies_tuning.csv").query(f"rehearsal == {REHEARSAL}")[-8:]
-    assert_same(tuned, runs.query("seed == 0 and policy == 'default'"), ["accuracy"])
+def test_a_schedule_of_equal_time_is_interpolated_and_never_a_worse_one():
+    names, seconds = ["never", "every-2", "always", "ours", "slow"], [10, 50, 100, 30, 90]
+    accuracy = [0.5, 0.7, 0.6, 0.75, 0.75]
+    found = policy_study.against_always(
+        pd.DataFrame({"policy": names, "seconds": seconds, "accuracy": accuracy})
+    )
+    assert found.loc["ours", ["share", "gap", "edge"]].tolist() == pytest.approx([0.3, 15, 15])
+    assert found.edge["slow"] == pytest.approx(5)
 
 
-@pytest.mark.needs("phoneme")
-def test_unseen_streams():
-    stored = store.load("policies_unseen.csv").query("stream == 'phoneme: bursts'")
-    stored = stored[stored.model == "linear"]
-    assert_same(policy_tuning.unseen("phoneme: bursts", "linear"), stored, ["accuracy", "cost"])
-
-
-def test_a_schedule_of_equal_cost_is_interpolated():
-    names, costs = ["never", "every-2", "always", "ours"], [10, 50, 100, 30]
-    results = pd.DataFrame({"policy": names, "cost": costs, "accuracy": [0.5, 0.7, 0.8, 0.75]})
-    ours = policy_study.against_always(results).loc["ours"]
-    assert [ours.share, ours.gap, ours.edge] == pytest.approx([0.3, -5, 15])
-
-
-def test_a_stream_left_out_has_no_say_in_its_setting():
-    rows = [
-        (name, amount, 0.5 - amount / 100) for name in policy_study.STREAMS for amount in (0, 1)
-    ]
-    results = pd.DataFrame(rows, columns=["stream", "rehearsal", "accuracy"])
-    results.loc[1, "accuracy"] = 1
-    assert policy_tuning.left_out(results).rehearsal.tolist() == [0, 1, 1, 1]
+@pytest.mark.parametrize(
+    ("study", "columns"),
+    [
+        ("where", ["named", "right"]),
+        ("why", ["arrivals", "outcomes"]),
+        ("unlabelled", ["estimate", "low"]),
+    ],
+)
+def test_harm_trials(study, columns):
+    stored = store.load(f"harm_{study}.csv").query("problem == 'temperatures'")
+    found = pd.DataFrame(getattr(harm_trials, study)("temperatures"))
+    assert_same(found[columns] * 1.0, stored[columns] * 1.0, columns, 1e-4)
 
 
 @pytest.mark.needs("noaa")

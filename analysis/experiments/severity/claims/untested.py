@@ -4,6 +4,7 @@ from analysis.experiments import store
 from analysis.experiments.claims import Claim, finding
 from analysis.experiments.methods.harm_study import by_level
 from analysis.experiments.methods.policy_study import compared
+from analysis.experiments.methods.problems import STREAMS
 from analysis.experiments.severity.printed import PAPER
 
 # The share of cases losing 3 points or more that each statement allows. With 1,000 rows a side,
@@ -36,6 +37,7 @@ def _harm() -> list[Claim]:
 
 def _policy() -> list[Claim]:
     results = compared(store.load("policies.csv"))
+    results = results[results.stream.isin(STREAMS)]
     tiers, mapped = (results[results.policy == name] for name in ("paper", "paper-quantile"))
     cases = [
         ("Abstract", "the three tiers save computation and preserve accuracy", tiers),
@@ -45,7 +47,7 @@ def _policy() -> list[Claim]:
     found = []
     for item, statement, rows in cases:
         gap, share = rows.gap.mean(), rows.share.mean()
-        evidence = f"{gap:+.1f} points against always retraining, at {share:.0%} of its cost"
+        evidence = f"{gap:+.1f} points against always retraining, at {share:.0%} of its time"
         holds = gap > -1 and share < 0.9
         found.append(finding(PAPER, "retraining", item, statement, holds, evidence))
     return found
