@@ -35,5 +35,6 @@ def measure() -> list[dict[str, Any]]:
 
 def _peers(sides: list[pd.DataFrame]) -> dict[str, float]:
     # A small pair goes first, to take imports off the clock.
-    found = answers([("warm", sides[0][:500], sides[1][:500]), ("timed", sides[0], sides[1])])
-    return found[found.change == "timed"].set_index("library").seconds[LIBRARIES].to_dict()
+    pairs = [("warm", sides[0][:500], sides[1][:500]), ("timed", sides[0], sides[1])]
+    timed = answers(pairs, checks=1).query("change == 'timed'")
+    return timed.groupby("library").seconds.first()[LIBRARIES].to_dict()

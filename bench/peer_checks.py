@@ -1,7 +1,6 @@
-"""Each library's default check of two tables. Runs in that library's own environment.
+"""Each library's checks of two tables. Runs in that library's own environment.
 
-A check gives two answers: its verdict on the table, and whether it flagged any column. A library
-that has no verdict gives the second answer twice, which is how its users must read it.
+A check gives one verdict or more, by name. A library's first check is its usual one.
 """
 
 import json
@@ -9,30 +8,44 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import pandas as pd
 
-Answer = tuple[bool, bool]
+Verdicts = dict[str, bool]
 
 
-def evidently(reference: pd.DataFrame, current: pd.DataFrame) -> Answer:
+def evidently(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
     from evidently import Report
     from evidently.presets import DataDriftPreset
 
     count = Report([DataDriftPreset()]).run(current, reference).dict()["metrics"][0]
-    return count["value"]["share"] >= count["config"]["drift_share"], count["value"]["count"] > 0
+    return {
+        "half the columns": count["value"]["share"] >= count["config"]["drift_share"],
+        "any column": count["value"]["count"] > 0,
+    }
 
 
-def nannyml(reference: pd.DataFrame, current: pd.DataFrame) -> Answer:
+def _alerts(calculator: Any, reference: pd.DataFrame, current: pd.DataFrame) -> bool:
+    """NannyML learns its thresholds from the reference's chunks, each as large as the current."""
+    fitted = calculator(column_names=list(reference), chunk_size=len(current)).fit(reference)
+    result = fitted.calculate(current).filter(period="analysis").to_df()
+    return result.xs("alert", axis=1, level=-1).any(axis=None)
+
+
+def nannyml(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
     from nannyml import UnivariateDriftCalculator
 
-    calculator = UnivariateDriftCalculator(column_names=list(reference)).fit(reference)
-    result = calculator.calculate(current).filter(period="analysis").to_df()
-    alert = result.xs("alert", axis=1, level=-1).any(axis=None)
-    return alert, alert
+    return {"any column": _alerts(UnivariateDriftCalculator, reference, current)}
 
 
-def alibi_detect(reference: pd.DataFrame, current: pd.DataFrame) -> Answer:
+def nannyml_rows(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
+    from nannyml import DataReconstructionDriftCalculator
+
+    return {"reconstruction": _alerts(DataReconstructionDriftCalculator, reference, current)}
+
+
+def alibi_detect(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
     from alibi_detect.cd import TabularDrift
 
     both = pd.concat([reference, current])
@@ -40,31 +53,49 @@ def alibi_detect(reference: pd.DataFrame, current: pd.DataFrame) -> Answer:
     codes = {both.columns[i]: pd.factorize(both.iloc[:, i])[0] for i in text}
     x = both.assign(**codes).to_numpy(float)
     detector = TabularDrift(x[: len(reference)], categories_per_feature=dict.fromkeys(text))
-    drift = detector.predict(x[len(reference) :])["data"]["is_drift"]
-    return drift, drift
+    return {"columns": detector.predict(x[len(reference) :])["data"]["is_drift"]}
 
 
-def frouros(reference: pd.DataFrame, current: pd.DataFrame) -> Answer:
+def alibi_rows(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
+    from alibi_detect.cd import MMDDrift
+
+    both = pd.get_dummies(pd.concat([reference, current])).astype(float)
+    x = ((both - both.mean()) / both.std()).fillna(0).to_numpy("float32")
+    detector = MMDDrift(x[: len(reference)], backend="pytorch")
+    return {"MMD": detector.predict(x[len(reference) :])["data"]["is_drift"]}
+
+
+def frouros(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
+    """It tests one column at a time, so we add Bonferroni's correction."""
     from frouros.detectors.data_drift import ChiSquareTest, KSTest
 
-    flagged = False
+    p_values = []
     for name in reference:
         test = ChiSquareTest() if reference[name].dtype.kind == "O" else KSTest()
         test.fit(X=reference[name].to_numpy())
-        flagged |= test.compare(X=current[name].to_numpy())[0].p_value <= 0.05
-    return flagged, flagged
+        p_values.append(test.compare(X=current[name].to_numpy())[0].p_value)
+    return {"columns": min(p_values) <= 0.05 / len(p_values)}
 
 
-def main(library: str, folder: str) -> None:
-    """Print the answers for every saved pair of tables."""
-    check, answers = globals()[library.replace("-", "_")], []
+CHECKS = {
+    "evidently": [evidently],
+    "nannyml": [nannyml, nannyml_rows],
+    "alibi-detect": [alibi_detect, alibi_rows],
+    "frouros": [frouros],
+}
+
+
+def main(library: str, folder: str, most: str) -> None:
+    """Print the answers of at `most` so many checks, for every saved pair of tables."""
+    answers = []
     for path in sorted(Path(folder).iterdir()):
         table = pd.read_parquet(path)
-        sides = [table[table.side == side].drop(columns="side") for side in (0, 1)]
-        sides = [side.reset_index(drop=True) for side in sides]
-        start = perf_counter()
-        verdict, column = check(*sides)
-        answers.append([path.stem, bool(verdict), bool(column), perf_counter() - start])
+        reference, current = (table[table.side == s].drop(columns="side") for s in (0, 1))
+        reference = reference if library == "nannyml" else reference[: len(current)]
+        for check in CHECKS[library][: int(most)]:
+            start = perf_counter()
+            found = check(reference.reset_index(drop=True), current.reset_index(drop=True))
+            answers += [[path.stem, k, bool(v), perf_counter() - start] for k, v in found.items()]
     print(json.dumps({"version": version(library), "answers": answers}))
 
 

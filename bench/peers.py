@@ -10,7 +10,7 @@ from analysis.files import BUILD
 REQUIREMENTS = {
     "evidently": ["evidently==0.7.23", "pandas<3.1"],
     "nannyml": ["nannyml==0.13.1", "statsmodels"],
-    "alibi-detect": ["alibi-detect==0.13.0", "pyarrow<18"],
+    "alibi-detect": ["alibi-detect==0.13.0", "torch<2.6", "pyarrow<18"],
     "popmon": ["popmon==1.4.12", "pandas<2.2", "numpy<2", "pyarrow<18", "setuptools<80"],
     "sliceline": ["sliceline==0.3.0", "pandas"],
     "whyshift": ["whyshift==0.1.4", "pandas", "requests", "matplotlib", "graphviz", "tqdm"],

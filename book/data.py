@@ -72,6 +72,6 @@ listed("benchmark", "published")
 #
 # | File | One row for each | Main columns |
 # |---|---|---|
-# | `claims.csv` | figure or finding in a paper | `paper`, `item`, `published`, `ours`, `tolerance`, `status`, `reason` |
+# | `claims.csv` | figure or finding in a paper | `paper`, `kind`, `item`, `published`, `ours`, `tolerance`, `status`, `reason` |
 # | `detection.parquet` | benchmark comparison | `dataset`, `shift`, `size`, `seed`, `detector`, `p_value`, `level` |
 # | `policies.csv` | stream, model and policy | `stream`, `model`, `policy`, `accuracy`, `cost`, `seconds` |

@@ -28,34 +28,18 @@
 # ## How many rows
 
 # %% tags=["remove-input"]
+from analysis.experiments import store
 from analysis.experiments.methods import power
 from analysis.publishing.display import table
 
-found = power.by_kind(power.stored().query("half == 'held out'")).detect
-examples = {
-    "Only-One": "Only one class arrives",
-    "Changed unit": "One column changes from miles to kilometres",
-    "Scaled noise": "Noise of 0.3 standard deviations on every column",
-    "One column moved": "One column moves by 0.3 standard deviations",
-    "Broken correlation": "Half the columns come loose from the rest",
-    "Subsampling": "Rows with low values are thinned out",
-    "Bad join": "One column lands on the wrong rows",
-    "Knock-Out": "The largest class shrinks by 25% to 40%",
-}
-
-
-def enough(curve):
-    reached = curve.index[curve >= 0.8]
-    return (
-        f"{reached.min():,}" if len(reached) else f"over {curve.index.max():,}"
-    )
-
-
-rows = found.unstack("kind")[list(examples)].apply(enough).rename(examples)
+plain = store.load(power.PLAIN_FILE).pivot_table(
+    "detect", "size", "change", sort=False
+)
+rows = plain.apply(power.rows_needed).map(lambda n: f"{float(f'{n:.2g}'):,.0f}")
 table(
     rows.rename("Rows a side").rename_axis("Change"),
-    caption="Rows at which detect first found the change four times in five, "
-    "averaged over ten real tables. Yours will differ.",
+    caption="Rows at which detect finds the change four times in five, among ten unrelated "
+    "normal columns. Related columns, and faults that leave marks in the digits, take fewer.",
 )
 
 # %% [markdown]

@@ -2,7 +2,10 @@
 # # Scorecard
 #
 # Each number and finding that the three papers print, beside what we get. The
-# tests recompute every row and fail if one moves.
+# tests recompute every row and fail if one moves. A **finding** is a statement in
+# words, and a **result** is a number that took an experiment. A **description**
+# only counts the data or adds up the paper's own numbers, so agreeing with it shows
+# little.
 
 # %% tags=["remove-input"]
 from html import escape
@@ -15,18 +18,23 @@ from analysis.publishing import chapters, ledger
 from analysis.publishing.display import table, table_html
 
 claims = ledger.stored()
-names = {
-    "severity": "Severity",
-    "ensemble": "Ensembles",
-    "early-warning": "Early warning",
+kinds = {
+    "finding": "Findings",
+    "result": "Results",
+    "description": "Descriptions",
 }
-counts = pd.crosstab(claims.status, claims.paper)
-counts = counts.reindex(STATUSES, columns=list(names), fill_value=0)
-table(counts.rename(columns=names).rename_axis("Status"))
+counts = pd.crosstab(claims.status, claims.kind)
+counts = counts.reindex(STATUSES, columns=list(kinds), fill_value=0)
+table(counts.rename(columns=kinds).rename_axis("Status"))
+unexplained = (
+    claims.query("paper == 'ensemble'")
+    .reason.str.startswith("unexplained")
+    .sum()
+)
 
 
 def agreed(prefix, chapter):
-    rows = claims[(claims.chapter == chapter) & (claims.kind == "figure")]
+    rows = claims[(claims.chapter == chapter) & (claims.kind == "result")]
     rows = rows[rows.item.str.startswith(prefix)]
     return f"{(rows.status == 'reproduced').sum()} of {len(rows)}"
 
@@ -37,7 +45,9 @@ def folded(paper):
         title = escape(chapters.find(name).title)
         tally = part.status.value_counts()
         summary = ", ".join(f"{n} {status}" for status, n in tally.items())
-        part = part.sort_values("kind", ascending=False, kind="stable")
+        part = part.sort_values(
+            "kind", key=lambda k: k.map(list(kinds).index), kind="stable"
+        )
         grid = table_html(ledger.readable(part))
         head = f"<summary><b>{title}</b> {summary}</summary>"
         link = f'<a href="{name}.html">Read the chapter</a>'
@@ -61,13 +71,15 @@ def folded(paper):
 # at subgroups.
 #
 # **What did not.** The levels ignore sample size, so chance alone explains most
-# of "44 of 45 areas". No baseline that we tried gives Table 10. The score does
+# of "44 of 45 areas"; the paper does warn that limited samples make the score
+# unstable. No baseline that we tried gives Table 10. The score does
 # not predict {doc}`harm <harm>` as the text says, and the three-tier
-# {doc}`policy <retraining>`, which the paper does not run, saves nothing on its
-# own gas data, though it does on other streams.
+# {doc}`policy <retraining>`, which the paper does not run, saves time on some
+# streams but none on the gas sensors.
 #
 # **What we could not check.** The {doc}`salary <salaries>` file was not
-# available, so we checked the paper's arithmetic and used a substitute.
+# available, so we checked the paper's arithmetic and used a substitute. The paper's
+# comparison with the ROSE ensemble is by orders of growth, and we did not time it.
 #
 # ## Ensembles of detectors
 #
@@ -78,8 +90,9 @@ def folded(paper):
 # choice. An {doc}`adaptive level <adaptive-level>` does add power, and a
 # {doc}`worse model <model-quality>` does make a worse detector. Of the cells in
 # its main tables, {{ agreed("Table", "benchmark") }} agree with ours within
-# sampling error. The authors released their code and results, which is why we
-# can explain most of the others.
+# the error between seeds. The authors released their code and results, which
+# explain many of the others; {{ unexplained }} remain unexplained. We fitted one
+# forest to each data set, so our tolerance leaves out the luck of that fit.
 #
 # **What did not.** The columns of Table 10 are mislabelled. Several figures
 # describe the released code and not the text: it clips attacked rows, keeps a
@@ -99,9 +112,10 @@ def folded(paper):
 # <without-labels>` can collapse, and {doc}`a new intercept <few-labels>` is the
 # safe first move.
 #
-# **What did not.** A feature can change its meaning without changing its
-# distribution, and then {doc}`the six-week rule <six-weeks>` misses it. BBSE's move
-# in the wrong direction under hidden shift is one term's noise.
+# **What needs care.** The paper's concept shift also moves the features, which is
+# why it is easy to see. One that leaves them alone escapes {doc}`the six-week rule
+# <six-weeks>`. BBSE's move in the wrong direction, which the paper observes in one
+# term, is within one term's noise.
 #
 # **What we could not check.** Our copy has no generator, so ours is a
 # reconstruction. Where a number differs, the cause may be our guess and not the
@@ -113,9 +127,14 @@ def folded(paper):
 # |---|---|
 # | reproduced | Within the tolerance, which comes from rounding or sampling error |
 # | differs | Outside it. The cause is given, or called unexplained |
+# | inconclusive | Too noisy to tell. For a rate, the tolerance is over 0.1, and for a rank, over 0.5 |
 # | substitute-data | Computed on other data than the paper's, so no test of it |
 # | fitted | Our simulation was tuned to this figure, so no test of it |
 # | not-run | Not computed |
+#
+# Can this check fail? We tried the benchmark's cells with another detector's printed
+# value in place of the right one. It counted as reproduced {{ ledger.wrong_passes():.0% }}
+# of the time.
 #
 # The full ledger, with tolerances, is `data/results/claims.csv`.
 #

@@ -111,6 +111,8 @@ show(fig, "The real split against 999 shuffled ones.")
 # places. If nothing changed, the real split is just one more shuffle, so it
 # lands in the top 5% of them 5% of the time. That holds for any number of rows,
 # any ties, and any features that obey the rule. There is nothing to calibrate.
+# Comparing the largest of many statistics with its shuffled values is the method
+# of {cite:t}`westfall1993`.
 #
 # ## The whole test
 #
@@ -123,13 +125,21 @@ show(fig, "The real split against 999 shuffled ones.")
 # | Categories, their rarity, gaps | a new mix, an unseen value, missingness |
 # | Products of pairs; each column given the others | a broken relation |
 # | Distances to the centre and to other rows | rows unlike any before |
+# | Within zones of the table: their share, place, spread and correlations | a change in one cluster |
+# | For up to three columns, waves over their ranks | fine ripples in the density |
 # | A model's outputs, if you pass one | a new mix of classes; an attack |
 #
-# In each family it takes the largest difference, the sum of squares and the
-# plain sum. It turns each into a rough p-value and adds up their weighted
-# reciprocals, so that one tiny p-value is enough. The shuffles then say how
-# unusual that total is. To stay fast on large tables, it deals the rows of each
-# side into a few hundred random bundles and shuffles the bundles.
+# The **zones** come from halving the pooled rows again and again, at gaps where
+# there are any, so they too obey the rule.
+#
+# In each family `detect` takes the largest difference and the sum of squares, and
+# turns each into a rough p-value $p_i$. It joins them in one total,
+#
+# $$T = \sum_i \frac{w_i}{p_i},$$
+#
+# where the weights $w_i$ are fixed. One tiny p-value is enough to make $T$ large.
+# The shuffles then say how unusual that total is. To stay fast on large tables,
+# it deals the rows into a few hundred random bundles and shuffles the bundles.
 
 # %% tags=["own-data", "hide-input"]
 if reference_path is None or current_path is None:
@@ -203,139 +213,123 @@ false_alarms(related)
 # memory 0.99. A series that slow makes such moves by itself, and `detect` sets
 # the column aside and says so.
 #
+# ## Against the strongest tests
+#
+# The strongest general tests that we know try many kernels at once: MMD-FUSE
+# {cite:p}`biggs2023` and MMDAgg {cite:p}`schrab2023`. We wrote both from their
+# papers, and added a test in which boosted trees try to tell the sides apart.
+# First we meet them on their own made-up problems, and on two from
+# {cite:t}`liu2020`. Each hides a change inside clusters or in fine ripples.
+
+# %% tags=["hide-input"]
+made = store.load(power.MADE_FILE)
+tests = ["detect", *power.TESTS]
+own = 100 * made.groupby(["problem", "setting"], sort=False)[tests].mean()
+released = 100 * store.published("kernel_tests.csv").set_index(
+    ["problem", "setting"]
+)
+misses = (own[list(released)] - released).abs().stack().dropna()
+behind = own[list(power.TESTS)].max(axis=1) - own.detect
+table(
+    own.rename("{:g}".format, level="setting").rename_axis(
+        ["Problem", "Setting"]
+    ),
+    digits=0,
+    caption="Power (%) in 100 runs each, with 360 or 500 rows a side.",
+)
+
+# %% [markdown]
+# Our versions of the two kernel tests differ from their authors' released figures
+# by {{ misses.mean():.0f }} points on average, and each figure here is uncertain by
+# up to 10. `detect` is level with the best rival or ahead of it in
+# {{ (behind <= 0).sum() }} of the {{ len(own) }} settings. Its weakest is
+# "{{ behind.idxmax()[0] }}", where its lead is {{ -behind.max():+.0f }} points. We
+# used these kinds of problem while designing the zones and the waves, so this table
+# is not a held-out test. The next one is.
+#
 # ## How many rows does it need?
 #
-# The rival to beat is BBSDs+X (adapt), the winner of
-# {doc}`the detector benchmark <benchmark>`. We add a kernel test, MMD at five
-# bandwidths {cite:p}`gretton2012`, and the benchmark's domain classifier.
-#
-# Besides the benchmark's ten types of shift, we try five faults of real
-# pipelines: noise of 0.3 standard deviations on every column, one column moved
-# by as much, miles turned into kilometres, a bad join, and half the columns cut
-# loose from the rest. We designed `detect` on ten of the benchmark's data sets,
-# and on five tables from outside it. The results below come from the other ten.
+# We took eight real tables that had no part in the design, shuffled them, and
+# changed who arrives. The current rows are real rows, drawn with unequal chances,
+# so no altered digit gives them away. The chances depend on one column, on many,
+# on the class, on a cluster, and so on. We add BBSDs+X (adapt), the winner of
+# {doc}`the detector benchmark <benchmark>`, and give `detect` the same model that it
+# uses. To show the limit, we also run the best test that could be made by someone
+# who was told the change.
 
 # %% tags=["hide-input"]
-alarms = power.stored()
-held_out = alarms[alarms.half == "held out"]
-paper, faults = (held_out[held_out.family == f] for f in ("paper", "faults"))
+alarms = store.load(power.FILE)
 looks = {
+    power.TOLD: (":", display.GREY),
     "detect": ("o-", display.BLACK),
+    "MMD-FUSE": ("^--", display.PINK),
+    "MMDAgg": ("v--", display.SKY),
     power.BASELINE: ("s--", display.GREEN),
-    "MMD": ("^:", display.PINK),
-    "Classifier test": ("D-.", display.YELLOW),
+    "Boosted classifier": ("D--", display.YELLOW),
 }
-fig, axes = figure(1, 2, height=3.6, sharey=True)
-titles = ["The paper's shifts", "Pipeline faults"]
-for ax, trials, title in zip(axes, [paper, faults], titles, strict=True):
-    for test, (line, colour) in looks.items():
-        curve = 100 * power.curves(trials)[test]
-        ax.plot(curve, line, color=colour, label=test, markersize=4)
-    ax.set(title=title, xlabel="Rows a side", xscale="log", ylim=(0, 100))
-    ax.set_xticks([10, 100, 1000], ["10", "100", "1,000"])
-    ax.axhline(50, color=display.GREY, lw=1)
-axes[0].set_ylabel("Mean power (%)")
-fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
-show(fig, "Power on ten held-out data sets, each kind of shift counting once.")
-
-# %% tags=["hide-input"]
-needed = pd.DataFrame(
-    {
-        title: power.curves(trials)[list(looks)].apply(power.rows_needed)
-        for title, trials in zip(titles, [paper, faults], strict=True)
-    }
+curves = power.curves(alarms)
+fig, ax = figure(height=4)
+for test, (line, colour) in looks.items():
+    ax.plot(100 * curves[test], line, color=colour, label=test, markersize=4)
+ax.set(
+    xlabel="Rows a side", ylabel="Mean power (%)", xscale="log", ylim=(0, 102)
 )
-table(needed, digits=0, caption="Rows a side for 50% mean power.")
-low, high = power.saving_interval(paper, rng)
-developed = alarms[(alarms.half == "development") & (alarms.family == "paper")]
-
-# %% [markdown]
-# On the paper's shifts `detect` needs **{{ power.saving(paper):.1f }} times fewer
-# rows** than the paper's best, and on the faults {{ power.saving(faults):.1f }}
-# times fewer. We aimed for three. The figure depends a good deal on the tables:
-# resampling the ten data sets gives a 95% interval of {{ low:.1f }} to
-# {{ high:.1f }}, and on the ten used for design it is
-# {{ power.saving(developed):.1f }}.
-#
-# Read it with one caution. We ran the held-out sets twice. The first run fell
-# short, and we then added the feature that counts decimals, trying it on the
-# design tables only. Without that feature the saving is
-# **{{ power.saving(paper, "without decimals"):.1f }}**, and that is the strictly
-# held-out figure.
-#
-# An average can hide a blind spot, so here is each kind of shift alone.
-
-# %% tags=["hide-input"]
-kinds = 100 * power.by_kind(held_out).groupby("kind").mean()
-lead = (kinds.detect - kinds[power.BASELINE]).drop("No shift").sort_values()
-fig, ax = figure(height=5.2)
-for test, (line, colour) in reversed(looks.items()):
-    ax.plot(kinds[test][lead.index], lead.index, line[0], c=colour, label=test)
-ax.set(xlabel="Power, averaged over sizes (%)", xlim=(0, 102))
-fig.legend(loc="outside lower center", ncols=2, reverse=True)
-show(fig, "Power by kind of shift, ordered by detect's lead over BBSDs+X.")
-beaten = (kinds[power.RIVALS].max(axis=1) - kinds.detect)[lead.index]
-
-# %% [markdown]
-# Against BBSDs+X (adapt), the lead runs from {{ lead.iloc[-1]:+.0f }} points on
-# {{ lead.index[-1] }} to {{ lead.iloc[0]:+.1f }} on {{ lead.index[0] }}. Of the
-# fifteen kinds, {{ (beaten > 0).sum() or "none" }} had a rival ahead, but a lead of
-# a point or two is within noise. With no shift, `detect` raised an alarm in
-# {{ kinds.detect["No shift"]:.1f }}% of these real comparisons, and BBSDs+X (adapt)
-# in {{ kinds[power.BASELINE]["No shift"]:.1f }}%. Those rates come from only
-# {{ held_out.groupby(["dataset", "seed"]).ngroups }} splits, each at eight sizes.
-#
-# ### Which features earn their place?
-
-# %% tags=["hide-input"]
-parts = ["detect", *(f"without {p}" for p in power.PARTS), "location alone"]
-ablation = pd.DataFrame(
-    {
-        title: 100 * power.curves(trials)[parts].mean()
-        for title, trials in zip(titles, [paper, faults], strict=True)
-    }
+ax.set_xticks(power.SIZES, power.SIZES)
+ax.minorticks_off()
+fig.legend(loc="outside lower center", ncols=3)
+show(
+    fig, "Power on eight held-out tables, averaged over seven kinds of change."
 )
-table(ablation, digits=1, caption="Mean power (%) with features left out.")
-loss = (ablation.iloc[0] - ablation.iloc[1:-1]).iloc[:, 0]
+needed, savings = curves.apply(power.rows_needed), power.savings(alarms)
+by_table = alarms.groupby("dataset").apply(
+    lambda rows: power.savings(rows).iloc[0]
+)
 
 # %% [markdown]
-# The families overlap, so most can be spared one at a time. On the paper's
-# shifts the largest loss, {{ loss.max():.1f }} points, comes
-# {{ loss.idxmax() }}. That says as much about the benchmark as about the test:
-# adding noise or interpolating rows leaves marks in the digits, as a faulty
-# pipeline does. A change in who arrives leaves none, and there our lead is
-# small.
+# To find a change four times in five, `detect` needs {{ needed["detect"]:.0f }} rows
+# a side. The best rival, {{ savings.index[0] }}, needs
+# **{{ savings.iloc[0]:.1f }} times as many**, and BBSDs+X (adapt)
+# {{ savings[power.BASELINE]:.1f }} times. On our weakest table, {{ by_table.idxmin() }},
+# that table's best rival needs {{ by_table.min():.1f }} times as many. The test that
+# was told the change needs {{ needed[power.TOLD]:.0f }} rows. That gap is the price
+# of not knowing where to look, and no general test can close all of it.
+#
+# An average can hide a blind spot, so here is each kind of change alone.
+
+# %% tags=["hide-input"]
+kinds = 100 * power.by_kind(alarms).groupby("kind", sort=False).mean()
+table(
+    kinds[["detect", *power.RIVALS]].rename_axis("Change"),
+    digits=0,
+    caption="Alarms (%), averaged over the sizes. Those of the first row are false.",
+)
+lead = (kinds.detect - kinds[power.RIVALS].max(axis=1)).drop("No change")
+
+# %% [markdown]
+# Against the best rival for each kind, the lead of `detect` runs from
+# {{ lead.max():+.0f }} points on "{{ lead.idxmax() }}" to {{ lead.min():+.0f }} on
+# "{{ lead.idxmin() }}".
 #
 # ## Side by side with the libraries
 #
-# We gave the same tables to four drift libraries: 500 rows a side, ten
-# correlated columns of mixed types, and each library's default check. Each cell
-# is the share of pairs that raised an alarm, so the first column should be near
-# 5% and the others high. There are 100 pairs in a cell, and 1,000 in the first
-# column for all but the two slowest libraries.
+# We gave the same tables to four drift libraries: 500 rows a side, and ten
+# correlated columns of mixed types. Each cell is the share of pairs that raised an
+# alarm, so the first column should be near 5% and the others high. There are 200
+# pairs in the first column and 100 in each of the others.
 
 # %% tags=["hide-input"]
 peers = store.load("side-by-side.csv")
-peers["Library"] = peers.library + " " + peers.version
-verdicts = peers.pivot_table("verdict", "Library", "change", sort=False)
-times = store.load("speed.csv").query("task == 'detect, numeric'")
-seconds = times[times["size"] == "100,000 x 50"].set_index("contender").seconds
-seconds = seconds.rename({"SciPy, KS only": "SciPy, Bonferroni"})
-shown = verdicts.map("{:.0%}".format)
-shown["Seconds"] = seconds[peers.library.unique()].to_numpy()
-table(shown, digits=1)
-flags = peers.set_index(["library", "change"]).any_column
+peers["Check"] = peers.library + " " + peers.version + ", " + peers.check
+verdicts = peers.pivot_table("verdict", "Check", "change", sort=False)
+table(verdicts.map("{:.0%}".format))
 
 # %% [markdown]
 # "One column moved" is by 0.3 standard deviations, and "wider" is by a quarter.
-# Evidently's verdict waits for half the columns to drift, though it flags some
-# column in {{ flags["Evidently", "Nothing"]:.0% }} of unchanged tables. NannyML and
-# Frouros give no verdict on the table, so we count any flagged column (for
-# Frouros, by its KS and chi-squared tests at 5%); their
-# high power has to be read beside their false alarms. Most of these libraries
-# also offer multivariate methods that you can choose and set up, and we did not
-# test those. The last column is the time for 100,000 rows a side and 50 columns;
-# {doc}`the speed page <speed>` has more.
+# Evidently's own verdict waits for half the columns to drift, so we also show
+# whether it flagged any. NannyML learns its thresholds from chunks of the reference,
+# so it was given ten chunks of 500 rows. Frouros tests one column at a time, and we
+# added Bonferroni's correction. Reconstruction and MMD look at whole rows.
+# {doc}`The speed page <speed>` has the times.
 #
 # ## Where it loses
 #
@@ -343,10 +337,10 @@ flags = peers.set_index(["library", "change"]).any_column
 #   the one column that you suspect will beat it, and so can a test of the
 #   model's outputs alone when only the mix of classes has changed.
 # - **On time, against a bare KS test.** On small tables the shuffles cost
-#   several times what one test a column does, and on large tables of mixed
-#   types a little more.
+#   several times what one test a column does.
 # - **On very wide tables**, relations are watched among 600 variables chosen at
-#   random, and in their 300 most related pairs.
+#   random, and in their 300 most related pairs. Zones are made from twelve columns,
+#   and from at most 20,000 rows.
 # - **On anything that leaves the features alone.** No test of the features sees
 #   {doc}`hidden shift <five-shifts>`.
 # - **On size.** With enough rows it will find a change that nobody cares about.

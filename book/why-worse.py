@@ -300,7 +300,7 @@ misplaced = harm_results.misplaced()
 # %% [markdown] tags=["original-data"]
 # ## How often is it right?
 #
-# We took {{ why.problem.nunique() }} real prediction problems that had no part in the design, and
+# We took eight real prediction problems that had no part in the design, and
 # fitted boosted trees to each. Then we planted a loss in a random segment that held 5% to 25% of
 # up to 4,000 rows. A strong loss triples the errors of an amount, or flips 30% of the classes; a
 # mild one doubles them, or flips 15%. The first segment named is right if it shares two thirds of

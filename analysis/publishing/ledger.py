@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis import experiments
 from analysis.errors import require_names
+from analysis.experiments.ensemble.claims.ensemble_tables import WIDEST_RANK, WIDEST_RATE
 from analysis.files import DATA, atomic
 
 LEDGER = DATA / "results" / "claims.csv"
@@ -48,6 +49,20 @@ def rows(chapter: str, prefix: str = "") -> pd.DataFrame:
     """A chapter's stored claims whose item starts with `prefix`, ready to show."""
     ledger = stored()
     return readable(ledger[(ledger.chapter == chapter) & ledger.item.str.startswith(prefix)])
+
+
+def wrong_passes() -> float:
+    """How often another detector's printed value, in the same row, would count as reproduced."""
+    cells = stored().query("topic == 'ensemble_tables' and kind == 'result'")
+    cells = cells.join(
+        cells.item.str.extract(r"^(?P<row>Table (?P<table>[2-689]), [^,]+), ")
+    ).dropna(subset="row")
+    pairs = cells.merge(cells[["row", "published"]], on="row", suffixes=("", "_other"))
+    widest = np.where(pairs.table.isin(list("456")), WIDEST_RANK, WIDEST_RATE)
+    passes = ((pairs.published_other - pairs.ours).abs() <= pairs.tolerance) & (
+        pairs.tolerance <= widest
+    )
+    return float(passes[pairs.published != pairs.published_other].mean())
 
 
 def readable(ledger: pd.DataFrame) -> pd.DataFrame:

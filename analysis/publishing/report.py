@@ -168,14 +168,14 @@ def _quality_by(segments: list[Segment]) -> str:
     rows: list[list[str | tuple[str, float]]] = [
         [
             s.values[0],
-            (f"{s.rows_current:,}", s.rows_current),
-            s.measure.name,
-            *((model.figure(s.measure, v), v) for v in (s.measure.reference, s.measure.current)),
             s.measure.answer,
+            *((model.figure(s.measure, v), v) for v in (s.measure.reference, s.measure.current)),
+            s.measure.name,
+            (f"{s.rows_current:,}", s.rows_current),
         ]
         for s in segments
     ]
-    grid = markup.table(["Segment", "Rows", "Measure", "Before", "Now", "Answer"], rows)
+    grid = markup.table(["Segment", "Answer", "Before", "Now", "Measure", "Rows"], rows)
     return markup.folded(f"All {len(rows):,} segments", grid) if len(rows) > 40 else grid
 
 

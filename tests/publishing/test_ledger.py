@@ -28,3 +28,8 @@ def test_the_ledger_is_whole_and_explains_every_difference():
 def test_the_status_follows_from_the_tolerance():
     near, far = (figure("p", "c", "i", 0.5, ours, 0.01) for ours in (0.51, 0.52))
     assert (near.status, far.status, far.reason) == ("reproduced", "differs", "unexplained")
+
+
+def test_agreement_within_a_wide_tolerance_is_inconclusive():
+    near, far = (figure("p", "c", "i", 0.36, ours, 0.3, widest=0.1) for ours in (0.6, 0.9))
+    assert (near.status, far.status) == ("inconclusive", "differs")

@@ -22,6 +22,8 @@ def advised(result: Comparison, *, labelled: bool, dependent: bool) -> Compariso
     """`labelled`: the current rows have outcomes. `dependent`: time or groups were allowed for."""
     # Retraining on a broken export would teach the model the fault.
     steps = [("check-data", _check_data(result))] if result.broken else _tend_model(result)
+    if result.harm and result.harm.basis == "estimated" and steps[0][0] in ("none", "monitor"):
+        steps.append(("get-labels", _UNSEEN))
     return replace(
         result,
         verdict=_verdict(result),
@@ -185,6 +187,7 @@ _HARDER = (
     "training. They were always hard for this model, so retraining alone may not help."
 )
 _UNSURE = "Get more labels before deciding anything about the model: {}."
+_UNSEEN = "That does not vouch for the model: label a random sample of current rows to measure it."
 _LEVEL_OFF = (
     "The level of the predictions is off, and these labels cannot tell whether more is wrong. "
     "Before choosing a remedy, get {}."

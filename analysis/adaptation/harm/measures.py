@@ -104,12 +104,12 @@ def _change(name: str, old: Estimate, new: Estimate, rows: Rows, alpha: float) -
     margin, sampling = (max(each.margin(influence, alpha), least) for each in (rows, rows.undated))
     matters = loss_that_matters(name, old.basis)
     answer, possible = answered(name, old.value, new.value, margin, matters)
-    if name in LEVELS and answer == CANNOT_TELL and possible - margin + sampling < matters:
-        # A level moves with every day's luck, so it is enough that it is right in these rows.
-        answer, possible = NO_WORSE, possible - margin + sampling
+    loss = possible - margin
+    # A level moves with every day's luck, so it is enough that it is right in these rows.
+    if name in LEVELS and answer == CANNOT_TELL and loss < min(matters / 2, matters - sampling):
+        answer, possible = NO_WORSE, loss + sampling
     change, needed = new.value - old.value, None
     if answer == CANNOT_TELL:
-        loss = possible - margin
         each = [float(side.influence @ side.influence) + 1e-300 for side in (old, new)]
         usual = np.average([len(rows.old), len(rows.new)], weights=each)
         enough = usual * (margin / max(loss, matters - max(loss, 0))) ** 2

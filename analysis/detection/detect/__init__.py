@@ -1,7 +1,7 @@
 """One permutation test of a whole table. Start at `table_test.py`.
 
-`bundles` says which rows are shuffled together. `marginal`, `joint` and `model` make features
-that are blind to a row's side, `surprise` scores them, and `evidence` weighs the scores.
+`bundles` says which rows are shuffled together. `marginal`, `joint`, `local` and `model` make
+features that are blind to a row's side, `surprise` scores them, and `evidence` weighs the scores.
 `slow` adds the trends and jumps of columns that are too slow to shuffle.
 """
 

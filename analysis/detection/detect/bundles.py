@@ -13,7 +13,7 @@ from numpy.random import Generator
 from analysis.inputs.pairing import Column, Pair, Sides
 from analysis.inputs.pairing.dependence import group_units, memories, stretch_length, time_order
 
-BUNDLES = 600
+BUNDLES = 300
 FEWEST_BUNDLES = 100  # on the smaller side, before bundles may grow
 # Beyond this many times the smaller side, more rows of the larger one add almost nothing.
 LOPSIDED = 40
@@ -38,10 +38,13 @@ class Bundling:
     def splits(self, permutations: int, rng: Generator) -> np.ndarray:
         """1 where a bundle is current: the real split in the first row, then shuffled ones."""
         before, after, both = self.counts
-        real = np.repeat([0, 1], [before, after]).astype(np.float32)
-        free = rng.permuted(np.tile(real, (permutations + 1, 1)), axis=1)
+        # Picking out the lowest of random numbers is quicker than shuffling.
+        keys = rng.random((permutations + 1, before + after))
+        keys[0] = np.arange(before + after)
+        cut = np.partition(keys, before, axis=1)[:, before, None] if after else np.inf
+        free = (keys >= cut).astype(np.float32)
         swapped = rng.integers(2, size=(permutations + 1, both)).astype(np.float32)
-        free[0], swapped[0] = real, 0
+        swapped[0] = 0
         return np.hstack([free, swapped, 1 - swapped])
 
 

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from analysis.detection.detect.bundles import Bundling
 from analysis.detection.detect.joint import Joint, joint
+from analysis.detection.detect.local import local_features
 from analysis.detection.detect.marginal import Marginal, marginal
 from analysis.detection.detect.model import Outputs, model_features
 from analysis.detection.detect.surprise import SILENT, surprise, weighed, z_scores
@@ -32,12 +33,13 @@ WEIGHTS = {
     "rarity": (1, 0, 1),
     "pairs": (4, 4, 0),
     "residuals": (3, 2, 0),
-    "misfits": (2, 1, 1),
-    "components": (1, 1, 0),
-    "widths": (1, 2, 1),
-    "near": (1, 1, 1),
     "mahalanobis": (3, 0, 0),
     "isolation": (5, 0, 0),
+    "zone shares": (2, 4, 0),
+    "zone places": (2, 3, 0),
+    "zone spreads": (4, 2, 0),
+    "zone pairs": (3, 3, 0),
+    "waves": (2, 70, 0),
     "model": (20, 4, 0),
     "confidence": (10, 0, 0),
 }
@@ -106,6 +108,13 @@ def gather(
             for owner, value in enumerate(own[:, 0]):
                 signs[owner][name] = float(value), 0.0
     families = {name: _family(name, np.array(found)) for name, found in summaries.items()}
+    scales = defaultdict(list)
+    for name, sums_of_rows in local_features(columns, marginals, bundling, rng):
+        squares = z_scores(sums_of_rows, bundling, splits) ** 2
+        scales[name].append([squares.max(axis=0), squares.sum(axis=0)])
+    for name, found in scales.items():
+        weights = np.tile(WEIGHTS[name][:2], len(found)) / len(found)
+        families[name] = weighed(surprise(np.vstack(found)), weights)
     return Evidence(families, per_column, signs)
 
 

@@ -13,8 +13,7 @@ SAMPLE = 4000  # rows from which the features are shaped; all rows are then scor
 MOST_VARIABLES = 600
 MOST_PAIRS = 300
 MOST_DISTANCES = 5e7
-LANDMARKS = 48
-COMPONENTS = 10
+FEWEST_ANCHORS, MOST_ANCHORS = 48, 1000
 CHUNK = 8192
 
 
@@ -46,38 +45,26 @@ def joint(marginals: list[Marginal], bundling: Bundling, rng: Generator) -> Join
     precision = np.linalg.inv(correlation + ridge * np.eye(len(owners)))
     floor = 0.02 * float((precision * correlation).sum())
     precision = precision.astype(np.float32)
-    axes = np.linalg.eigh(correlation)[1][:, ::-1][:, :COMPONENTS].T.astype(np.float32)
     first, second = _pairs(sample, correlation, owners)
-    anchors = sample[:, : int(np.clip(MOST_DISTANCES / rows, LANDMARKS, 1000))]
+    anchors = sample[:, : int(np.clip(MOST_DISTANCES / rows, FEWEST_ANCHORS, MOST_ANCHORS))]
     anchor_rows = chosen[: anchors.shape[1]]
-    # Distances to the anchors are Mahalanobis distances; those to the landmarks are plain ones.
+    # Distances to the anchors are Mahalanobis distances.
     pulls = precision @ anchors
     lengths = (pulls * anchors).sum(axis=0)[:, None]
-    landmarks = anchors[:, :LANDMARKS]
 
     def features(start: int) -> dict[str, np.ndarray]:
         x = variables(slice(start, start + CHUNK))
-        residuals, components = precision @ x, axes @ x
+        residuals = precision @ x
         remoteness = np.einsum("ij,ij->j", residuals, x)
         distances = (-2 * pulls.T) @ x
         distances += lengths
-        near = (2 * landmarks.T) @ x
-        near -= (landmarks**2).sum(axis=0)[:, None]
-        near -= (x**2).sum(axis=0)
-        np.exp(near / len(x), out=near)
         # No row is its own neighbour.
         own = np.flatnonzero((anchor_rows >= start) & (anchor_rows < start + CHUNK))
         distances[own, anchor_rows[own] - start] = np.inf
-        own = own[own < LANDMARKS]
-        near[own, anchor_rows[own] - start] = near[own].mean(axis=1)
         nearest = (distances.min(axis=0) + remoteness).clip(0)
         return {
             "pairs": x[first] * x[second],
             "residuals": residuals,
-            "misfits": np.sqrt(np.abs(residuals)),
-            "components": components,
-            "widths": np.abs(components),
-            "near": near,
             "mahalanobis": np.log(remoteness.clip(0) + floor)[None],
             "isolation": np.log(nearest + floor)[None],
         }

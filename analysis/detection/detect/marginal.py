@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from analysis.detection.detect.bundles import Bundling
 from analysis.inputs.pairing import Column
 
-STEPS = 2000  # ranks are exact up to this many rows, and this fine beyond
+STEPS = 1000  # ranks are exact up to this many rows, and this fine beyond
 TAILS = np.array([1e-5, 1e-4, 1e-3, 0.01, 0.04, 0.1, 0.2, 0.35])
 CUTS = np.concatenate([TAILS, [0.5], 1 - TAILS[::-1]])
 MOST_CELLS = 40
@@ -78,8 +78,12 @@ def _numeric(values: np.ndarray) -> Coded:
     step = 1 + known // STEPS
     marks = np.append(np.arange(0, known, step), (CUTS * known).astype(np.intp)[: 99 * known])
     marked = ordered[np.sort(marks)]
-    bounds = np.unique([ordered.searchsorted(marked), ordered.searchsorted(marked, "right")])
-    bounds = np.union1d(bounds, [0, known])
+    bounds = np.sort(
+        np.concatenate(
+            [ordered.searchsorted(marked), ordered.searchsorted(marked, "right"), [0, known]]
+        )
+    )
+    bounds = bounds[np.append(True, bounds[1:] > bounds[:-1])]
     counts = np.diff(bounds, append=len(values))
     codes = np.empty(len(values), np.uint16)
     codes[order] = np.repeat(np.arange(len(counts), dtype=np.uint16), counts)
@@ -92,7 +96,7 @@ def _numeric(values: np.ndarray) -> Coded:
     lookups = {"location": score}
     if len(rows) > 2:
         centred = score - score @ rows / known
-        ends = np.isin(np.arange(len(rows)), [0, len(rows) - 1])
+        ends = np.arange(len(rows)) % (len(rows) - 1) == 0
         lookups |= {
             "spread": np.abs(centred),
             "ties": np.log(np.where(tied, rows / step, 1)) ** 0.5,
@@ -103,7 +107,7 @@ def _numeric(values: np.ndarray) -> Coded:
         cells = np.arange(len(rows))
     else:
         cuts = CUTS[np.minimum(CUTS, 1 - CUTS) * known >= 4]
-        cells = np.unique(cuts.searchsorted(rank), return_inverse=True)[1]
+        cells = np.append(0, np.diff(cuts.searchsorted(rank)) > 0).cumsum()
     return codes, counts, lookups, cells, score[None]
 
 

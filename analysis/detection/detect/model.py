@@ -114,7 +114,7 @@ def model_features(
     if z_scores(np.array([confidence[0], spread]), bundling, real).min() > -TOO_CONFIDENT:
         return {"model": sums}
     families = [m.features for m in marginals] + [rows.features]
-    names = "location", "spread", "categories", "near"
+    names = "location", "spread", "categories", "pairs"
     found = [family[name] for family in families for name in names if name in family]
     return {"model": _explained(sums, np.vstack(found), bundling, real[0])} if found else {}
 

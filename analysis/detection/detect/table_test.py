@@ -101,6 +101,8 @@ def detect_in_pair(
         p_part = evidence.p_value() * shares
         # A column is only ever flagged in a table that is.
         p_columns = np.clip(evidence.column_p_values() * shares, p_part, 1)
+        if len(part.columns) == 1 and model is None:  # there is no other to blame
+            p_columns[:] = min(p_part, 1)
         p_value = min(p_value, float(p_part))
         for column, p, signs in zip(part.columns, p_columns, evidence.signs, strict=True):
             rows[column.name] = column_row(column, float(p), alpha, signs)

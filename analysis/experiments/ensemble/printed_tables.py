@@ -1,5 +1,7 @@
 """The tables of Maggio and Dreyfus-Schmidt (2021), rebuilt and set beside the printed ones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from analysis.simulation.scenarios import KIND_OF
 
 ROUNDING = 0.005
 RATE_SIZE = 1000
+PAPER_DATA_SETS = 21
 
 
 def printed(number: int) -> pd.DataFrame:
@@ -43,11 +46,9 @@ def rebuilt(
 
 
 def beside_paper(number: int, results: Results) -> pd.DataFrame:
-    """Each cell as `published`, as `ours`, and with its `tolerance`.
+    """Each cell as `published`, and as `ours` with the `margin` of its mean over data sets.
 
     `released` is ours with the released code's choices; `averaged` also averages p-values first.
-    The tolerance is rounding plus the 95% margin of a mean over data sets, from the spread between
-    data sets: ours and the printed one pooled, or ours alone where none is printed.
     """
     paper = printed(number)
     ours, released, averaged = (
@@ -56,7 +57,6 @@ def beside_paper(number: int, results: Results) -> pd.DataFrame:
         ).reindex(paper.index)
         for choice, first in [(False, False), (True, False), (True, True)]
     )
-    variance = (ours["std"] ** 2 + paper.spread.fillna(ours["std"]) ** 2) / 2
     return pd.DataFrame(
         {
             "published": paper.value,
@@ -64,9 +64,26 @@ def beside_paper(number: int, results: Results) -> pd.DataFrame:
             "margin": ours.margin,
             "released": released["mean"],
             "averaged": averaged["mean"],
-            "tolerance": ROUNDING + 1.96 * np.sqrt(variance / ours["count"]),
         }
     )
+
+
+def tolerances(number: int, results: Results) -> pd.Series:
+    """Rounding, plus the 95% margin between two runs of the benchmark on the same data sets.
+
+    Each run has the error of its five seeds, found by leaving one out at a time. Only the one data
+    set that we lack adds any of the spread between data sets.
+    """
+
+    def without(seed: int) -> pd.Series:
+        kept = {name: getattr(results, name) for name in ("detection", "quality")}
+        return rebuilt(number, replace(results, **{k: v[v.seed != seed] for k, v in kept.items()}))
+
+    left_out = pd.concat(map(without, results.detection.seed.unique()), axis=1)
+    of_seeds = (left_out.var(axis=1, ddof=0) * (left_out.shape[1] - 1)).groupby(["row", "column"])
+    between = left_out.mean(axis=1).groupby(["row", "column"]).var()
+    variance = 2 * of_seeds.mean() / of_seeds.count() + between / PAPER_DATA_SETS**2
+    return (ROUNDING + 1.96 * np.sqrt(variance)).reindex(printed(number).index)
 
 
 def beside_released(detection: pd.DataFrame, released: pd.DataFrame) -> pd.DataFrame:

@@ -1,155 +1,183 @@
-"""The power of `detect` and its rivals on real tables, shifted in known ways."""
+"""The power of `detect` and its rivals: on the rivals' own problems, and on fresh real tables."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+from scipy import stats
 
 from analysis.detection.adaptive import calibrate
-from analysis.detection.detect import bundles
-from analysis.detection.detect.evidence import WEIGHTS, Evidence, gather
-from analysis.detection.detect.model import Outputs, never_saw
+from analysis.detection.detect import detect
 from analysis.detection.detectors import ALPHA, p_values
-from analysis.detection.panel import View
 from analysis.experiments import store
-from analysis.experiments.ensemble.testbed import Testbed, load_testbed
-from analysis.experiments.methods.rivals import multi_mmd
-from analysis.experiments.runner import run_tasks
-from analysis.inputs.datasets import sources
-from analysis.inputs.pairing import Column
-from analysis.simulation.faults import FAULTS
-from analysis.simulation.scenarios import NO_SHIFT, SCENARIOS
-from analysis.simulation.shifts import attack_ahead
+from analysis.experiments.ensemble.testbed import Testbed, prepare
+from analysis.experiments.methods import rivals
+from analysis.experiments.methods.problems import PROBLEMS, rows_of
+from analysis.experiments.runner import run_tasks, stream
+from analysis.simulation import kernel_problems as made
+from analysis.simulation.arrivals import ARRIVALS, NO_CHANGE, chosen, log_chances
 
-FILE = "detect-power.parquet"
-SIZES = [10, 20, 35, 50, 100, 200, 500, 1000]
-SEEDS = {"held out": 8, "development": 3}
-SHIFTS = SCENARIOS | FAULTS
-BASELINE = "BBSDs+X (adapt)"
-RIVALS = [BASELINE, "MMD", "Classifier test"]
-PARTS = {
-    "the model": {"model", "confidence"},
-    "the model's confidence": {"confidence"},
-    "decimals": {"decimals"},
-    "decimals, ties and bounds": {"decimals", "ties", "whole", "ends"},
-    "location, spread and shape": {"location", "spread", "cuts", "cells"},
-    "relations": {"pairs", "residuals", "misfits", "components", "widths"},
-    "distances": {"near", "mahalanobis", "isolation"},
+FILE, MADE_FILE, PLAIN_FILE = "detect-power.parquet", "detect-problems.csv", "detect-plain.csv"
+SIZES, SEEDS = [20, 40, 80, 160, 320, 640], 5
+BATCHES, BATCH = 10, 10
+BASELINE, TOLD = "BBSDs+X (adapt)", "Told the change"
+TESTS = {
+    "MMD-FUSE": rivals.mmd_fuse,
+    "MMDAgg": rivals.mmd_agg,
+    "Boosted classifier": rivals.boosted_classifier,
 }
+RIVALS = [*TESTS, BASELINE]
+# None of these tables had a part in the design of `detect`.
+TABLES = [
+    "late flights",
+    "temperatures",
+    "busy hours",
+    "high incomes",
+    "covid results",
+    "employment",
+    "train riders",
+    "house sales",
+]
+MADE: dict[str, tuple[Callable[..., made.Samples], int, tuple[float, ...]]] = {
+    "Mixture": (made.mixture, 500, (0.6, 0.7, 1.6, 2)),
+    "Perturbed, one column": (made.perturbed, 500, (0.3, 0.4)),
+    "Perturbed, two columns": (partial(made.perturbed, columns=2), 500, (0.6, 0.8)),
+    "Blobs": (made.blobs, 360, (0.7, 1)),
+    "Wide mixture": (made.wide_mixture, 500, (0.5, 0.8)),
+}
+FIRST = np.eye(10)[0]
+# What is added to ten standard normal columns, and the factor on their spread.
+PLAIN = {
+    "One column moves by a standard deviation": (FIRST, 1),
+    "One column moves by 0.3 of one": (0.3 * FIRST, 1),
+    "Every column moves by 0.1": (0.1, 1),
+    "One column's spread grows by half": (0, 1 + FIRST / 2),
+    "Noise of 0.3 is added to every column": (0, np.hypot(1, 0.3)),
+}
+PLAIN_SIZES, PLAIN_RUNS = [20 * 2**doubling for doubling in range(8)], 40
 
 
-def halves() -> dict[str, str]:
-    """Every other data set, in alphabetical order, was kept away from `detect`'s design."""
-    names = [name for name in sources.named("benchmark") if sources.SOURCES[name].digest]
-    ordered = sorted(names, key=str.lower)
-    return {name: ["development", "held out"][i % 2] for i, name in enumerate(ordered)}
+def alarms_of(
+    before: np.ndarray, after: np.ndarray, rng: Generator, model: Any = None
+) -> dict[str, bool]:
+    """The rivals get standardised columns, since their kernels would see only the widest."""
+    spread = np.vstack([before, after]).std(axis=0)
+    scaled = (
+        [side / np.where(spread > 0, spread, 1) for side in (before, after)]
+        if model
+        else [before, after]
+    )
+    found = {"detect": detect(before, after, model, ALPHA, rng, independent=True).drift}
+    return found | {name: test(scaled[0], scaled[1], rng) <= ALPHA for name, test in TESTS.items()}
+
+
+def made_batch(
+    problem: str, setting: float, batch: int, count: int = BATCH
+) -> Iterator[dict[str, Any]]:
+    draw, rows, _ = MADE[problem]
+    for run in range(batch * BATCH, batch * BATCH + count):
+        rng = stream("made", problem, setting, run)
+        yield {"problem": problem, "setting": setting, "rows": rows, "run": run} | alarms_of(
+            *draw(rows, setting, rng), rng
+        )
+
+
+def plain(change: str, size: int) -> list[dict[str, Any]]:
+    (move, spread), rng = PLAIN[change], stream("plain", change, size)
+    pairs = rng.standard_normal((PLAIN_RUNS, 2, size, len(FIRST)))
+    alarms = [
+        detect(old, new * spread + move, rng=rng, permutations=199).drift for old, new in pairs
+    ]
+    return [{"change": change, "size": size, "detect": np.mean(alarms)}]
+
+
+@cache
+def bed_of(name: str) -> Testbed:
+    """An amount is cut at its median, since BBSDs+X needs a classifier."""
+    features, y = rows_of(name)
+    return prepare(features, pd.Series(y > np.median(y) if PROBLEMS[name].amount else y), name=name)
 
 
 def trials(
-    bed: Testbed, seed: int, sizes: Sequence[int] = SIZES, shifts: Sequence[str] = tuple(SHIFTS)
-) -> pd.DataFrame:
-    """A row for each shift and size, with a column for each test: did it raise an alarm?"""
-    source, pool = bed.split(seed)
+    bed: Testbed, seed: int, sizes: Sequence[int] = SIZES, kinds: Sequence[str] = ARRIVALS
+) -> Iterator[dict[str, Any]]:
+    """For each kind of change and size, whether each test raised an alarm."""
+    order = bed.rng("split", seed).permutation(len(bed.rows))
+    source, pool = np.array_split(order, 2)
     levels = {
-        size: calibrate(source, size, detectors=["BBSDs+X"], rng=bed.rng("level", seed, size))
+        size: calibrate(
+            bed.view[source], size, detectors=["BBSDs+X"], rng=bed.rng("level", seed, size)
+        ).iloc[0]
         for size in sizes
     }
-    armed, found = None, []
-    for name in shifts:
-        shift, rng = SHIFTS[name], bed.rng("power", name, seed)
-        if shift.attack and armed is None:
-            armed = attack_ahead(pool[: max(sizes)], bed.rng("attack", seed), share=0.5)
-        rows = armed if shift.attack and armed else pool[rng.permutation(len(pool))]
-        rows = shift.apply(rows, max(sizes), rng)
-        if len(rows) < min(sizes):
-            continue
-        before, after = source[rng.permutation(len(source))], bed.panel.view_encoded(rows.x)
-        for size in (size for size in sizes if size <= len(after)):
-            case = {"dataset": bed.name, "shift": name, "kind": shift.kind, "seed": seed}
-            alarms = _alarms(bed, before[:size], after[:size], levels[size].iloc[0], rng)
-            found.append(case | {"size": size} | alarms)
-    return pd.DataFrame(found)
+    for kind in kinds:
+        rng = bed.rng("power", kind, seed)
+        logs = log_chances(bed.rows.x, bed.rows.y, kind, rng)
+        old, new = rng.permutation(source), pool[chosen(logs[pool], rng)]
+        for size in sizes:
+            before, after, rng = (
+                bed.view[old[:size]],
+                bed.view[new[:size]],
+                bed.rng(kind, seed, size),
+            )
+            found = alarms_of(before.x, after.x, rng, bed.panel.oracle.model)
+            found[BASELINE] = (
+                p_values(before, after, detectors=["BBSDs+X"], rng=rng)["BBSDs+X"] < levels[size]
+            )
+            found[TOLD] = _told(logs[old[:size]], logs[new[:size]], rng) <= ALPHA
+            yield {"dataset": bed.name, "kind": kind, "seed": seed, "size": size} | found
 
 
-def evidence_of(bed: Testbed, before: View, after: View, rng: Generator) -> Evidence:
-    """The steps of `detect`, stopped where families of features can still be left out."""
-    columns = [Column(i, *sides) for i, sides in enumerate(zip(before.x.T, after.x.T, strict=True))]
-    held_out = never_saw(bed.panel.oracle.model, before.x, before.probabilities)
-    outputs = Outputs(np.vstack([before.probabilities, after.probabilities]), held_out)
-    return gather(columns, outputs, bundles.of_rows((len(before), len(after)), rng), 999, rng)
-
-
-def _alarms(
-    bed: Testbed, before: View, after: View, level: float, rng: Generator
-) -> dict[str, Any]:
-    evidence = evidence_of(bed, before, after, rng)
-
-    def alarm(without: set[str]) -> bool:
-        return evidence.p_value(without) <= ALPHA
-
-    paper = p_values(before, after, detectors=["BBSDs+X", "DC"], rng=rng)
-    return {
-        "detect": alarm(set()),
-        **{f"without {part}": alarm(names) for part, names in PARTS.items()},
-        "location alone": alarm(set(WEIGHTS) - {"location"}),
-        BASELINE: paper["BBSDs+X"] < level,
-        "MMD": multi_mmd(before.x, after.x, rng) <= ALPHA,
-        "Classifier test": paper["DC"] <= ALPHA,
-    }
+def _told(before: np.ndarray, after: np.ndarray, rng: Generator) -> float:
+    """The sum of the log chances is the best statistic there is, by Neyman and Pearson's lemma."""
+    return stats.permutation_test(
+        (after, before),
+        lambda a, _, axis: a.sum(axis),
+        alternative="greater",
+        n_resamples=499,
+        rng=rng,
+    ).pvalue
 
 
 def by_kind(alarms: pd.DataFrame) -> pd.DataFrame:
-    """Power by kind of shift and size, each data set counting once."""
-    tests = alarms.select_dtypes(bool).columns
-    each = alarms.groupby(["kind", "size", "dataset"], sort=False)[tests].mean()
-    return each.groupby(["kind", "size"], sort=False).mean()
+    """Power by kind of change and size."""
+    return alarms.groupby(["kind", "size"], sort=False)[alarms.select_dtypes(bool).columns].mean()
 
 
 def curves(alarms: pd.DataFrame) -> pd.DataFrame:
-    """Mean power by size, each kind of shift counting once."""
-    return by_kind(alarms[alarms["shift"] != NO_SHIFT]).groupby("size").mean()
+    """Mean power by size."""
+    return by_kind(alarms[alarms.kind != NO_CHANGE]).groupby("size").mean()
 
 
-def rows_needed(curve: pd.Series, power: float = 0.5) -> float:
+def rows_needed(curve: pd.Series, power: float = 0.8) -> float:
     """Where a power curve first reaches `power`, on a log scale: at least its smallest size."""
     rising = curve.cummax()
     return float(np.exp(np.interp(power, rising, np.log(rising.index), right=np.nan)))
 
 
-def saving(alarms: pd.DataFrame, test: str = "detect") -> float:
-    """How many times fewer rows `detect` needs than the baseline for 50% mean power."""
-    mean = curves(alarms)
-    return rows_needed(mean[BASELINE]) / rows_needed(mean[test])
+def savings(alarms: pd.DataFrame) -> pd.Series:
+    """How many times more rows than `detect` each rival needs, the best rival first."""
+    needed = curves(alarms).apply(rows_needed).fillna(max(SIZES))
+    return (needed[RIVALS] / needed["detect"]).sort_values()
 
 
-def saving_interval(alarms: pd.DataFrame, rng: Generator, draws: int = 200) -> np.ndarray:
-    """A 95% interval for `saving`, from resampling whole data sets."""
-    needed = alarms[["dataset", "shift", "kind", "size", BASELINE, "detect"]]
-    sets, savings = [rows for _, rows in needed.groupby("dataset")], []
-    for _ in range(draws):
-        drawn = enumerate(rng.choice(len(sets), len(sets)))
-        savings.append(saving(pd.concat(sets[i].assign(dataset=turn) for turn, i in drawn)))
-    return np.nanquantile(savings, [0.025, 0.975])
-
-
-def task(name: str, seed: int) -> pd.DataFrame:
-    """One registered data set and seed."""
-    return trials(load_testbed(name), seed)
-
-
-@cache
-def stored() -> pd.DataFrame:
-    """The committed alarms, with the `half` of each data set and the `family` of each shift."""
-    alarms = store.load(FILE)
-    harder = alarms["shift"].isin(list(FAULTS)).map({True: "faults", False: "paper"})
-    return alarms.assign(half=alarms["dataset"].map(halves()), family=harder)
+def task(name: str, seed: int) -> Iterator[dict[str, Any]]:
+    return trials(bed_of(name), seed)
 
 
 def run(jobs: int, scheduler: str | None) -> None:
-    """Run both halves and store the alarms."""
-    tasks = [(name, seed) for name, half in halves().items() for seed in range(SEEDS[half])]
-    alarms = run_tasks(task, tasks, name="power", jobs=jobs, scheduler=scheduler)
-    store.save(FILE, alarms, sizes=SIZES, seeds=SEEDS, alpha=ALPHA, halves=halves())
+    how: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
+    tables = [(name, seed) for name in TABLES for seed in range(SEEDS)]
+    store.save(FILE, run_tasks(task, tables, name="power", **how), sizes=SIZES, alpha=ALPHA)
+    batches = [
+        (name, s, b)
+        for name, (*_, settings) in MADE.items()
+        for s in settings
+        for b in range(BATCHES)
+    ]
+    store.save(MADE_FILE, run_tasks(made_batch, batches, name="power-made", **how), alpha=ALPHA)
+    cases = [(change, size) for change in PLAIN for size in PLAIN_SIZES]
+    store.save(PLAIN_FILE, run_tasks(plain, cases, name="power-plain", **how), runs=PLAIN_RUNS)

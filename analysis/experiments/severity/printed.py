@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 
 from analysis.experiments import store
-from analysis.experiments.claims import Claim, figure
+from analysis.experiments.claims import Claim, description, figure
 
 PAPER = "severity"
 
@@ -20,9 +20,10 @@ def set_against(
     chapter: str, ours: Mapping[str, float], excuse: Callable[[str], tuple[str, str | None]]
 ) -> list[Claim]:
     """A claim for every printed figure. `excuse` gives an item's reason and any fixed status."""
-    return [
+    cells = [
         figure(
             PAPER, chapter, str(item), row.value, ours[str(item)], row.rounding, *excuse(str(item))
         )
         for item, row in printed(chapter).iterrows()
     ]
+    return [description(c) if c.item.startswith(("Data", "Table 2: rows")) else c for c in cells]

@@ -3,11 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis import detect
 from analysis.experiments import store
-from analysis.experiments.ensemble.testbed import load_testbed
-from analysis.experiments.methods import false_alarms, power
-from analysis.experiments.methods.rivals import multi_mmd
+from analysis.experiments.methods import false_alarms, power, rivals
 
 
 def test_a_batch_of_the_false_alarm_study_recomputes():
@@ -16,32 +13,40 @@ def test_a_batch_of_the_false_alarm_study_recomputes():
     assert stored.iloc[0][list(fresh)].to_dict() == fresh
 
 
-@pytest.mark.needs("phoneme")
 def test_a_slice_of_the_power_study_recomputes():
-    shifts = ["no_shift", "bad_join", "small_noise_50%_50%", "boundary_25%"]
-    fresh = power.trials(load_testbed("phoneme"), 1, shifts=shifts)
-    stored = fresh[["dataset", "shift", "seed", "size"]].merge(store.load(power.FILE))
+    trials = power.trials(power.bed_of("temperatures"), 1, [40, 80], ["Spread", "Relation"])
+    fresh = pd.DataFrame(trials)
+    stored = fresh[["dataset", "kind", "seed", "size"]].merge(store.load(power.FILE))
     pd.testing.assert_frame_equal(stored[fresh.columns], fresh, check_dtype=False)
 
 
-@pytest.mark.needs("phoneme")
-def test_the_power_study_measures_detect_itself():
-    bed = load_testbed("phoneme")
-    for start in range(0, 400, 80):
-        before, after = bed.view[start : start + 40], bed.view[start + 40 : start + 80]
-        evidence = power.evidence_of(bed, before, after, np.random.default_rng(start))
-        found = detect(before.x, after.x, bed.panel.oracle.model, rng=start)
-        assert found.p_value == evidence.p_value()
+def test_slices_of_the_made_up_problems_recompute():
+    fresh = pd.DataFrame(power.made_batch("Blobs", 0.7, 0, 4))
+    stored = store.load(power.MADE_FILE).query("problem == 'Blobs' and setting == 0.7")[:4]
+    pd.testing.assert_frame_equal(stored.reset_index(drop=True), fresh, check_dtype=False)
+    [fresh] = power.plain(change := next(iter(power.PLAIN)), 20)
+    assert store.load(power.PLAIN_FILE).iloc[0].to_dict() == fresh | {"change": change}
+
+
+def test_the_kernel_rivals_match_their_released_figures():
+    released = store.published("kernel_tests.csv").set_index(["problem", "setting"])
+    ours = store.load(power.MADE_FILE).groupby(["problem", "setting"])[list(released)].mean()
+    # We have 100 runs of each, and their authors 200.
+    z = (ours.loc[released.index] - released) / np.sqrt(
+        released * (1 - released) * (1 / 100 + 1 / 200)
+    )
+    assert z.abs().max(axis=None) < stats.norm.isf(0.005 / z.size)
 
 
 def test_rows_needed_interpolates_on_a_log_scale():
     curve = pd.Series([0.2, 0.4, 0.6], [1, 10, 1000])
-    assert power.rows_needed(curve) == pytest.approx(100)
+    assert power.rows_needed(curve, 0.5) == pytest.approx(100)
     assert np.isnan(power.rows_needed(curve, 0.9))
 
 
-def test_the_mmd_rival_is_a_fair_test():
+@pytest.mark.parametrize("test", [rivals.mmd_fuse, rivals.mmd_agg])
+def test_the_kernel_rivals_are_fair_tests(test):
     rng = np.random.default_rng(0)
-    null = [multi_mmd(*rng.normal(size=(2, 30, 3)), rng) for _ in range(200)]
+    null = [test(*rng.normal(size=(2, 30, 3)), rng) for _ in range(200)]
     assert stats.kstest(null, "uniform").pvalue > 0.002
-    assert multi_mmd(rng.normal(size=(60, 3)), rng.normal(1, size=(60, 3)), rng) == 0.005
+    assert test(rng.normal(size=(60, 3)), rng.normal(1, size=(60, 3)), rng) < 0.02

@@ -29,6 +29,7 @@ def _null_runs(results: Results) -> list[Claim]:
     # The promise is made for every detector, so it is judged on the mean over all of them.
     rate, low, high = metrics.mean_interval(alarms.adaptive.groupby("dataset").mean())
     by_detector = alarms.adaptive.groupby("detector").mean()
+    by_size = alarms.adaptive.groupby("size").mean()
     null = results.null[results.null.detector == "BBSDs"]
     ones = (null.p_value == 1).groupby(null.dataset).mean()
     rare = facts.minority < RARE
@@ -50,10 +51,11 @@ def _null_runs(results: Results) -> list[Claim]:
         on_levels(
             "Section 3.5",
             "the adaptive level keeps false alarms below 5%",
-            low <= ALPHA,
+            rate <= ALPHA,
             f"On fresh null runs the rate is {rate:.1%} (95% interval {low:.1%} to {high:.1%}), "
             f"from {by_detector.min():.1%} for {by_detector.idxmin()} to {by_detector.max():.1%} "
-            f"for {by_detector.idxmax()}.",
+            f"for {by_detector.idxmax()}. At {by_size.idxmax():,} rows it is {by_size.max():.1%}.",
+            "inconclusive" if low <= ALPHA < high else None,
         ),
         on_levels(
             "Section 3.5",

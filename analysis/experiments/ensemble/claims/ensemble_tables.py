@@ -1,12 +1,12 @@
 """Every cell of the ensemble paper's tables."""
 
 from analysis.experiments import store
-from analysis.experiments.claims import Claim, figure
+from analysis.experiments.claims import Claim, description, figure
 from analysis.experiments.ensemble import grid
 from analysis.experiments.ensemble.grid import Results
 from analysis.experiments.ensemble.metrics import mean_interval
 from analysis.experiments.ensemble.model_quality import CONFIGURED, PRINTED
-from analysis.experiments.ensemble.printed_tables import ROUNDING, beside_paper, printed
+from analysis.experiments.ensemble.printed_tables import ROUNDING, beside_paper, printed, tolerances
 from analysis.inputs.datasets import SOURCES
 
 CHAPTERS = dict.fromkeys([2, 3, 4, 8, 9], "benchmark") | {
@@ -14,6 +14,7 @@ CHAPTERS = dict.fromkeys([2, 3, 4, 8, 9], "benchmark") | {
     6: "adaptive-level",
     10: "model-quality",
 }
+WIDEST_RATE, WIDEST_RANK = 0.1, 0.5  # a tenth of the scale; agreement within more shows nothing
 DEPARTURES = {
     "Only-One": "keeps a large class, not the smallest",
     "Adversarial ZOO": "sets the negative values of attacked rows to 0",
@@ -32,7 +33,9 @@ def claims() -> list[Claim]:
 
 def _cells(number: int, results: Results) -> list[Claim]:
     found = []
-    for (row, column), cell in beside_paper(number, results).iterrows():
+    cells = beside_paper(number, results).assign(tolerance=tolerances(number, results))
+    widest = WIDEST_RANK if number in (4, 5, 6) else WIDEST_RATE
+    for (row, column), cell in cells.iterrows():
         reason = ""
         if abs(cell.released - cell.published) <= cell.tolerance:
             cause = _departure(number, row, column)
@@ -48,7 +51,7 @@ def _cells(number: int, results: Results) -> list[Claim]:
         label = f"{row} rows" if row.isdigit() else row
         item = f"Table {number}, {label}, {column}"
         numbers = cell.published, cell.ours, cell.tolerance
-        found.append(figure("ensemble", CHAPTERS[number], item, *numbers, reason))
+        found.append(figure("ensemble", CHAPTERS[number], item, *numbers, reason, widest=widest))
     return found
 
 
@@ -78,7 +81,8 @@ def _datasets(results: Results) -> list[Claim]:
         elif SOURCES[name].subsample and abs(ours - value) > tolerance:
             status, reason = "substitute-data", "Our copy is a subsample."
         item = f"Table 7, {name}, {'minority class (%)' if fact == 'minority' else fact}"
-        found.append(figure("ensemble", "benchmark", item, value, ours, tolerance, reason, status))
+        cell = figure("ensemble", "benchmark", item, value, ours, tolerance, reason, status)
+        found.append(description(cell))
     return found
 
 

@@ -1,5 +1,6 @@
 """The gas-sensor case study: Table 9 reproduces, and no baseline gives Table 10."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -63,7 +64,7 @@ def claims() -> list[Claim]:
     late = percent.loc[4:, "significant"]
     early = by_batch["significant"][:3].tolist()
     return [
-        *set_against("gas", ours, excuse),
+        *map(_unless_lone, set_against("gas", ours, excuse)),
         found(
             "Data",
             "f1 runs from below -16,000 to above 670,000",
@@ -97,3 +98,11 @@ def claims() -> list[Claim]:
             f"against batch 1, the first three windows have {early} significant features",
         ),
     ]
+
+
+def _unless_lone(cell: Claim) -> Claim:
+    if not (cell.item.startswith("Table 10") and cell.status == "reproduced"):
+        return cell
+    return replace(
+        cell, status="inconclusive", reason="it agrees, but the rest of the table does not"
+    )

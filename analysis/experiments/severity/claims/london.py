@@ -1,9 +1,11 @@
 """The London housing case study: Tables 7 and 8, and what chance alone would give."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom
 
 from analysis.experiments.claims import Claim, finding
 from analysis.experiments.severity.case_studies import count_levels, shuffled_scores
@@ -53,8 +55,9 @@ def claims() -> list[Claim]:
     by_chance = sum((shuffled_scores(*sides, 2000, rng) >= 0.1).mean() for sides in areas.values())
     graded = [severity(old, new, by="area", time=t, independent=True) for t in (None, "date")]
     confirmed = [(found.groups["level"] != "none").sum() for found in graded]  # type: ignore[index]
+    alone = (graded[0].groups.p_alone <= 0.05).sum()  # type: ignore[union-attr]
     return [
-        *set_against("london", ours, lambda _: ("", None)),
+        *map(_with_formula, set_against("london", ours, lambda _: ("", None))),
         found(
             "Table 7",
             "one, two and five years on are none, low and significant",
@@ -79,9 +82,26 @@ def claims() -> list[Claim]:
             confirmed[0] > len(scores) / 2,
             f"shuffled months alone make {by_chance:.1f} of {len(scores)} areas significant; "
             f"{confirmed[0]} stand out from chance, and {confirmed[1]} once months are not "
-            "taken as independent",
+            "taken as independent. Section 3.4 grants that limited samples make the score unstable",
+        ),
+        found(
+            "Section 3.4",
+            "areas drift though the pooled prices look stable",
+            binom.sf(alone - 1, len(scores), 0.05) < 0.05,
+            f"{alone} of {len(scores)} areas pass a test of their own, against "
+            f"{0.05 * len(scores):.1f} expected by chance, if months are taken as independent",
         ),
     ]
+
+
+def _with_formula(cell: Claim) -> Claim:
+    if not (cell.item.startswith("Table 7") and cell.item.endswith(("JS", "score"))):
+        return cell
+    return replace(
+        cell,
+        reason="only if densities are smoothed; paper_score smooths shares, "
+        "which moves JS in the fourth decimal",
+    )
 
 
 def _as_printed(reference: pd.Series, current: pd.Series) -> dict[str, float]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import anderson_ksamp
 
-from analysis.experiments.claims import Claim, figure, finding
+from analysis.experiments.claims import Claim, description, figure, finding
 from analysis.experiments.severity.case_studies import (
     SALARY_CUT,
     all_scores,
@@ -93,7 +93,9 @@ def _arithmetic() -> list[Claim]:
             total = paper.loc[f"{table}: {years}, {score}"]
             item = f"Arithmetic of {table}: {years}"
             checks.append(
-                figure(PAPER, "salaries", item, total.value, ours, slack + total.rounding)
+                description(
+                    figure(PAPER, "salaries", item, total.value, ours, slack + total.rounding)
+                )
             )
     return checks
 

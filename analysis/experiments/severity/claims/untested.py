@@ -3,7 +3,7 @@
 from analysis.experiments import store
 from analysis.experiments.claims import Claim, finding
 from analysis.experiments.methods.harm_study import by_level
-from analysis.experiments.methods.policy_study import compared
+from analysis.experiments.methods.policy_study import compared, held_out
 from analysis.experiments.methods.problems import STREAMS
 from analysis.experiments.severity.printed import PAPER
 
@@ -38,19 +38,42 @@ def _harm() -> list[Claim]:
 def _policy() -> list[Claim]:
     results = compared(store.load("policies.csv"))
     results = results[results.stream.isin(STREAMS)]
-    tiers, mapped = (results[results.policy == name] for name in ("paper", "paper-quantile"))
-    cases = [
-        ("Abstract", "the three tiers save computation and preserve accuracy", tiers),
-        ("Abstract", "they do so on the paper's own gas data", tiers[tiers.stream == "gas"]),
-        ("Section 3.7", "a quantile map can stand in for learning under moderate drift", mapped),
+    tiers, mapped, frozen = (
+        results[results.policy == name] for name in ("paper", "paper-quantile", "never")
+    )
+    others = held_out().query("policy == 'paper'")
+    gas = tiers.share[tiers.stream == "gas"].mean()
+    return [
+        finding(
+            PAPER,
+            "retraining",
+            "Abstract",
+            "the three tiers reduce computation while preserving accuracy",
+            tiers.gap.mean() > -1 and tiers.share.mean() < 0.9,
+            f"{tiers.gap.mean():+.1f} points against always retraining, in "
+            f"{tiers.share.mean():.0%} of its time ({gas:.0%} on the gas sensors); on eight other "
+            f"streams, {others.gap.mean():+.1f} points in {others.share.mean():.0%}",
+        ),
+        finding(
+            PAPER,
+            "retraining",
+            "Section 3.7",
+            "a quantile map can delay retraining, though it cannot match it",
+            frozen.gap.mean() < mapped.gap.mean() < 0 and mapped.share.mean() < tiers.share.mean(),
+            "with a map in place of the update, the tiers stand at "
+            f"{mapped.gap.mean():+.1f} points against always retraining in "
+            f"{mapped.share.mean():.0%} of its time; a frozen model at {frozen.gap.mean():+.1f}",
+        ),
+        finding(
+            PAPER,
+            "retraining",
+            "Section 3.7",
+            "detection and a quantile map cost less than the ROSE ensemble",
+            False,
+            "the paper compares orders of growth, not times, and we have not run ROSE",
+            "not-run",
+        ),
     ]
-    found = []
-    for item, statement, rows in cases:
-        gap, share = rows.gap.mean(), rows.share.mean()
-        evidence = f"{gap:+.1f} points against always retraining, at {share:.0%} of its time"
-        holds = gap > -1 and share < 0.9
-        found.append(finding(PAPER, "retraining", item, statement, holds, evidence))
-    return found
 
 
 def _streaming() -> Claim:
