@@ -20,7 +20,7 @@
 # | How much, and in which columns? | `severity`, reading `level` | {doc}`How large <measuring>` |
 # | Did it change within regions or classes? | `severity(by=...)` | {doc}`London <london>`, {doc}`sensors <gas>` |
 # | Tell me when it changes | `Monitor` | {doc}`Streams <watching>` |
-# | Is the model worse? | labels; `by_confidence` can warn, but cannot reassure | {doc}`Does drift hurt? <harm>` |
+# | Is the model worse? | `compare` with labels; without them it can warn, but not reassure | {doc}`Does drift hurt? <harm>` |
 #
 # Avoid a fixed threshold on a distance, such as PSI above 0.25. It
 # {doc}`fires on small samples and sleeps through large ones <five-shifts>`.
@@ -39,7 +39,7 @@ rows = plain.apply(power.rows_needed).map(lambda n: f"{float(f'{n:.2g}'):,.0f}")
 table(
     rows.rename("Rows a side").rename_axis("Change"),
     caption="Rows at which detect finds the change four times in five, among ten unrelated "
-    "normal columns. Related columns, and faults that leave marks in the digits, take fewer.",
+    "normal columns. Related columns, and faults that leave marks in the digits, can take fewer.",
 )
 
 # %% [markdown]

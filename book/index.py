@@ -45,7 +45,8 @@ show(
 small = store.load("severity_levels.csv").query(
     "case == 'normal' and not changed and reference_rows == current_rows == 12"
 )
-savings = power.savings(store.load(power.FILE))
+alarms = store.load(power.FILE)
+savings, narrowest = power.savings(alarms), power.savings_by_table(alarms).min()
 hidden = results("alarms").query("regime == 'hidden' and size == 1000")
 leaving = results("priors").groupby("regime").true_rate.mean()
 ours = held_out().query("policy == 'default'")
@@ -59,12 +60,14 @@ findings = ledger.stored().query("kind == 'finding'").status.value_counts()
 # {{ small.paper_significant.iloc[0]:.0% }} of columns "significant". Chance
 # alone gives nearly all of its count of drifting areas in
 # {doc}`London's house prices <london>`. The paper's lesson, that areas can drift
-# while the whole looks stable, does survive if the months are independent.
+# while the whole looks stable, does survive if the months are independent:
+# more than half the areas then pass a test of their own.
 #
 # **No single detector sees everything, but one test can combine them.**
 # On eight real tables kept out of its design, the best of four strong rivals
 # needs {{ savings.iloc[0]:.1f }} times as many rows as {doc}`ours <trusted-test>`
-# to notice a change in who arrives.
+# to notice a change in who arrives, and {{ narrowest:.1f }} times as many on our
+# weakest table.
 #
 # **Some harmful drift cannot be seen without labels.** In a simulated college,
 # departures rise from {{ leaving["none"]:.1% }} to {{ leaving["hidden"]:.1% }} while {doc}`the detectors <five-shifts>` fire at most

@@ -20,9 +20,7 @@
 
 # %% tags=["parameters"]
 path = None  # your own labelled table; None reads the insects stream
-target_column = (
-    None  # the class or amount to predict; needed with your own table
-)
+target_column = None  # the class or amount; needed with your own table
 time_column = None  # gives the order of the rows; None keeps the file's order
 ignore_columns = []  # columns the model must not use
 model_name = "linear"  # or "forest" or "boosting"

@@ -281,9 +281,7 @@ show(
     fig, "Power on eight held-out tables, averaged over seven kinds of change."
 )
 needed, savings = curves.apply(power.rows_needed), power.savings(alarms)
-by_table = alarms.groupby("dataset").apply(
-    lambda rows: power.savings(rows).iloc[0]
-)
+by_table = power.savings_by_table(alarms)
 
 # %% [markdown]
 # To find a change four times in five, `detect` needs {{ needed["detect"]:.0f }} rows

@@ -9,7 +9,7 @@ from analysis.files import PACKAGE
 
 def rows_saved():
     alarms = store.load(power.FILE)
-    weakest = alarms.groupby("dataset").apply(lambda rows: power.savings(rows).iloc[0]).min()
+    weakest = power.savings_by_table(alarms).min()
     return f"{power.savings(alarms).iloc[0]:.1f} times as many; {weakest:.1f} on our weakest table"
 
 

@@ -58,7 +58,7 @@ def test_why_worse_is_about_the_readers_table(orders):
     shown = str(
         [cell.get("outputs") or cell.source * (cell.cell_type == "markdown") for cell in cells]
     )
-    assert "where shop is north" in shown and not re.search("March|carrier|flight", shown)
+    assert "Where shop is north" in shown and not re.search("March|carrier|flight", shown)
 
 
 def test_retraining_names_a_policy_for_an_amount(orders):

@@ -34,16 +34,18 @@ def advised(result: Comparison, *, labelled: bool, dependent: bool) -> Compariso
 
 
 def _verdict(result: Findings) -> str:
-    """The worst answer first: broken, then moved or unusual."""
+    """The worst answer first: broken, then a worse model, then moved or unusual."""
     faults = [_fault(name, fault) for name, fault in result.broken.items()]
     more = f"; and {len(faults) - 2} more" * (len(faults) > 2)
     sentences = [f"Broken: {'; '.join(faults[:2])}{more}."] * bool(faults)
     odd = [name for name in result.unusual if name not in result.broken]
     unusual = [f"Unusual for this table: {listed(odd)}."] * bool(odd)
+    model = _of_model(result.harm, drift=result.drift) if result.harm else []
+    if result.harm and (result.harm.hurt or result.harm.answer == WORSE):
+        sentences, model = sentences + model, []
     if result.level != "none" or not (faults or odd):
         sentences.append(_movement(result))
-    sentences += unusual
-    sentences += _of_model(result.harm, drift=result.drift) if result.harm else []
+    sentences += unusual + model
     if result.differences and (result.drift or faults or odd):
         sentences.append(f"{_differs(result)}, perhaps by its usual wandering.")
     elif result.undecided and result.drift:

@@ -1,7 +1,6 @@
 """Weigh every family of features into evidence of drift, for the table and for each column."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,11 +56,10 @@ class Evidence:
     columns: np.ndarray
     signs: list[dict[str, tuple[float, float]]]
 
-    def p_value(self, without: Collection[str] = ()) -> float:
-        """For the whole table, perhaps leaving some families out."""
-        kept = [value for name, value in self.families.items() if name not in without]
+    def p_value(self) -> float:
+        """For the whole table."""
         nothing = np.full(self.columns.shape[1], SILENT, float)
-        table = np.logaddexp.reduce([nothing, *kept]).astype(np.float32)
+        table = np.logaddexp.reduce([nothing, *self.families.values()]).astype(np.float32)
         return float(permutation_p_value(table[0], table[1:]))
 
     def column_p_values(self) -> np.ndarray:

@@ -164,6 +164,11 @@ def savings(alarms: pd.DataFrame) -> pd.Series:
     return (needed[RIVALS] / needed["detect"]).sort_values()
 
 
+def savings_by_table(alarms: pd.DataFrame) -> pd.Series:
+    """The same for each table's own best rival."""
+    return alarms.groupby("dataset").apply(lambda rows: savings(rows).iloc[0])
+
+
 def task(name: str, seed: int) -> Iterator[dict[str, Any]]:
     return trials(bed_of(name), seed)
 
