@@ -105,6 +105,24 @@ def time_peer(peer: str, folder: str) -> None:
     print(json.dumps(seconds))
 
 
+def _segments(count: int = 2000) -> list[dict[str, Any]]:
+    from analysis import severity
+
+    rows = 50 * count
+    sides = [
+        make_table(rows, 50, True, seed).assign(shop=np.arange(rows) % count) for seed in (0, 1)
+    ]
+    setting = {"task": f"severity, by {count:,} segments", "size": f"{rows:,} x 50"}
+    ours = best_of(partial(severity, *sides, by="shop"), 1)
+    # The loop would take minutes, so it is timed on every twentieth segment.
+    pairs = [[side[at::count].drop(columns="shop") for side in sides] for at in range(0, count, 20)]
+    theirs = 20 * best_of(lambda: [scipy_loop(*pair) for pair in pairs], 1)
+    return [
+        setting | {"contender": "Driftbook", "seconds": ours},
+        setting | {"contender": "SciPy loop", "seconds": theirs, "note": "scaled from a twentieth"},
+    ]
+
+
 def measure() -> list[dict[str, Any]]:
     from analysis import severity
     from bench.peers import python_for
@@ -137,7 +155,7 @@ def measure() -> list[dict[str, Any]]:
             )
             for name, seconds in json.loads(output.splitlines()[-1]).items():
                 rows.append(settings[name] | {"contender": peer, "seconds": seconds})
-    return sorted(rows, key=lambda row: (row["task"], len(row["size"])))
+    return _segments() + sorted(rows, key=lambda row: (row["task"], len(row["size"])))
 
 
 if __name__ == "__main__":

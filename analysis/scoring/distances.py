@@ -1,5 +1,7 @@
 """Distances between two samples of one numeric column. Missing values are left out."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -97,7 +99,7 @@ def mmd(reference: ArrayLike, current: ArrayLike, *, bandwidth: float | None = N
     low, high = presorted.finite_range(a, b)
     a, b = a.clip(low, high), b.clip(low, high)
     if bandwidth is None:
-        spread = presorted.pooled_quantile(a, b, 0.75) - presorted.pooled_quantile(a, b, 0.25)
+        spread = float(np.ptp(presorted.pooled_quartiles(a, b)))
         bandwidth = spread or (high - low) or 1.0
     if not bandwidth > 0:
         raise InputError(f"The bandwidth must be positive, not {bandwidth}.")
@@ -123,9 +125,20 @@ def bin_shares(reference: ArrayLike, current: ArrayLike) -> np.ndarray:
 
 def js_of_shares(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     """Jensen-Shannon divergence in bits along the last axis."""
-    p, q = np.maximum(p, 1e-30), np.maximum(q, 1e-30)
-    middle = (p + q) / 2
-    return np.maximum((p * np.log2(p / middle) + q * np.log2(q / middle)).sum(axis=-1) / 2, 0)
+    return np.maximum(js_terms(p, q).sum(axis=-1), 0)
+
+
+def js_terms(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """What each bin adds to the Jensen-Shannon divergence."""
+    middle = np.maximum((p + q) / 2, 1e-30)
+    return (log_ratio_terms(p, middle) + log_ratio_terms(q, middle)) / math.log(4)
+
+
+def log_ratio_terms(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """p log(p / q), where a `p` below 0 counts as 0. It is several times quicker than SciPy's."""
+    p = np.maximum(p, 1e-30)
+    terms = p / q
+    return np.multiply(np.log(terms, out=terms), p, out=terms)
 
 
 def squared_mmd(places: np.ndarray, weights: np.ndarray) -> np.ndarray:

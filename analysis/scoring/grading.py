@@ -1,149 +1,112 @@
-"""One column's row of the severity table."""
+"""Columns set against shuffles, and their rows of the severity table."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.inputs.pairing import Column
-from analysis.scoring import count_tables, presorted
 from analysis.scoring.count_tables import Cells
-from analysis.scoring.distances import shares
-from analysis.scoring.effect import Verdict, judge
-from analysis.scoring.score import LEVELS, Score, combine, level_of, level_of_change, score_sorted
-from analysis.scoring.shuffles import Deal, shuffle_rows, shuffle_units
+from analysis.scoring.effect import evidence_of, true_score
+from analysis.scoring.measuring import ASPECTS, Measured
+from analysis.scoring.permutation import permutation_p_value
+from analysis.scoring.score import LEVELS, rank_of, rank_of_change
+from analysis.scoring.shuffles import CROWDED, Deal, shuffle_rows, shuffle_units
 
 # The promise is 5% of unchanged columns. The rest is room for the approximations.
 GATE = 0.04
 MOST_CELLS_SHUFFLED_IN_FULL = 128
+# `chance` is a mean, which needs fewer shuffles and rougher ones than a tail does.
+MOST_CELLS_AVERAGED_IN_FULL, CROWDED_FOR_A_MEAN = 24, 3
 # A column's values get three times the error budget of each of its other aspects.
 HANDICAP = np.log(3)
 
 
 @dataclass(frozen=True)
 class Graded:
-    """What was measured in a column, and a verdict on each aspect of it that can change."""
+    """What was measured in some columns. Each array's last axis runs over them, but for `null`."""
 
-    facts: dict[str, Any]
-    aspects: dict[str, Verdict]
-
-    @property
-    def null(self) -> np.ndarray:
-        return np.max([verdict.null for verdict in self.aspects.values()], axis=0)
+    facts: dict[str, np.ndarray]
+    effects: np.ndarray  # the effect and the ends of its interval, for each aspect
+    evidence: np.ndarray  # roughly -log p, for each aspect
+    p_alone: np.ndarray  # the same against that column's shuffles alone
+    null: np.ndarray  # the strongest evidence in each shuffle
 
     def handicapped(self, amount: float) -> "Graded":
-        return Graded(self.facts, {k: _weaker(v, amount) for k, v in self.aspects.items()})
+        return replace(self, evidence=self.evidence - amount, null=self.null - amount)
 
-    def row(self, null: np.ndarray, thresholds: Sequence[float]) -> dict[str, Any]:
-        """The level of the worst aspect that stands out from the family's shuffles, `null`."""
-        options = []
-        for cause, verdict in self.aspects.items():
-            p_value = verdict.p_value(null)
-            real = p_value <= GATE
-            level = level_of_change(verdict.effect, verdict.high, thresholds) if real else "none"
-            rank = LEVELS.index(level), verdict.effect if level != "none" else verdict.low
-            options.append((rank, p_value, level, cause, verdict))
-        _, _, level, cause, verdict = max(options, key=lambda option: option[0])
+    def rows(self, null: np.ndarray | None, thresholds: Sequence[float]) -> dict[str, np.ndarray]:
+        """The level of each column's worst aspect that stands out from a family's shuffles, `null`.
+
+        With None, each column is a family of its own.
+        """
+        p_values = self.p_alone if null is None else permutation_p_value(self.evidence, null)
+        effect, low, high = self.effects
+        ranks = rank_of_change(effect, high, thresholds) * (p_values <= GATE)
+        aspect = np.argmax(2 * ranks + np.where(ranks > 0, effect, low), axis=0)
+        worst, levels = (aspect, np.arange(len(aspect))), np.array(LEVELS)
         return self.facts | {
-            "paper_level": level_of(self.facts["score"], thresholds),
-            "effect": verdict.effect,
-            "effect_low": verdict.low,
-            "effect_high": verdict.high,
-            "p_value": min(option[1] for option in options),
-            "level": level,
-            "cause": "" if level == "none" else cause,
+            "paper_level": levels[rank_of(self.facts["score"], thresholds)],
+            "effect": effect[worst],
+            "effect_low": low[worst],
+            "effect_high": high[worst],
+            "p_value": p_values.min(axis=0),
+            "level": levels[ranks[worst]],
+            "cause": np.where(ranks[worst] > 0, np.array(ASPECTS)[aspect], ""),
         }
 
 
+def joined(parts: Sequence[Graded], order: np.ndarray) -> Graded:
+    """The columns of all the parts as one family, taken in this `order`."""
+
+    def join(arrays: Iterator[np.ndarray]) -> np.ndarray:
+        return np.concatenate(list(arrays), axis=-1)[..., order]
+
+    return Graded(
+        {name: join(part.facts[name] for part in parts) for name in parts[0].facts},
+        join(part.effects for part in parts),
+        join(part.evidence for part in parts),
+        join(part.p_alone for part in parts),
+        np.max([part.null for part in parts], axis=0),
+    )
+
+
 def grade(
-    column: Column,
+    columns: Sequence[Column],
     plan: Deal | None,
     draws: int,
     weights: Sequence[float],
     rng: np.random.Generator,
 ) -> Graded:
-    """Score a column and set it against `draws` shuffles. `plan` is None for independent rows."""
-    rows = len(column.reference), len(column.current)
+    """Score columns and set them against `draws` shuffles. `plan` is None for independent rows."""
 
-    def shuffled(cells: Cells, cells_a_draw: int, fewest: int) -> np.ndarray:
-        affordable = min(max(draws * cells_a_draw // cells.counts.shape[1], fewest), draws)
-        if plan is None:
-            return shuffle_rows(cells, affordable, rng)
-        return shuffle_units(cells, (column.reference, column.current), plan, affordable)
+    def shuffled(
+        cells: Cells, most_in_full: int, fewest: int, crowded: int
+    ) -> Iterator[tuple[Cells, np.ndarray]]:
+        """The tables that can differ, with their gaps. Wider ones get fewer shuffles."""
+        halvings = np.ceil(np.log2(cells.widths / most_in_full)).clip(0).astype(int)
+        affordable = np.where(cells.widths > 1, np.maximum(draws >> halvings, fewest), 0)
+        for count in sorted({*affordable.tolist()} - {0}):
+            alike = cells.only(affordable == count)
+            if plan is None:
+                yield alike, shuffle_rows(alike, count, rng, crowded)
+            else:
+                yield alike, shuffle_units(alike, columns, plan, count)
 
-    def verdict(cells: Cells) -> Verdict:
-        if not _can_differ(cells):
-            return Verdict(0, 0, 0, -np.inf, np.full(draws, -np.inf))
-        return judge(cells, shuffled(cells, MOST_CELLS_SHUFFLED_IN_FULL, 16), draws, weights, rng)
+    measured, chance = Measured(columns, weights), np.zeros(len(columns))
+    for tables in measured.scored_on:
+        for cells, gaps in shuffled(tables, MOST_CELLS_AVERAGED_IN_FULL, 4, CROWDED_FOR_A_MEAN):
+            chance[cells.columns] = cells.score(gaps, weights).mean(axis=0)
 
-    measured = _numbers(column, weights) if column.categories is None else _categories(column)
-    present, score = measured.present, measured.score
-    missing = count_tables.missing_cells(present, rows)
-    # With no values to compare, the score is that of being missing.
-    scored_on = measured.scored_on if measured.scored_on and min(present) else missing
-    if score is None:
-        ks, move, js = map(float, scored_on.parts(*shares(scored_on.counts)))
-        score = Score(ks, move, js, combine(ks, move, js, weights=weights))
-    chance = 0.0
-    if _can_differ(scored_on):
-        chance = float(scored_on.score(shuffled(scored_on, 60, 4), weights).mean())
-
-    tables = measured.aspects | {"missingness": missing}
-    aspects = {name: verdict(cells) for name, cells in tables.items()}
-    aspects = {k: v if k == "values" else _weaker(v, HANDICAP) for k, v in aspects.items()}
-    facts = vars(score) | {
-        "chance": chance,
-        "missing_reference": 1 - present[0] / rows[0],
-        "missing_current": 1 - present[1] / rows[1],
-    }
-    return Graded(NOTHING_ODD | measured.facts | facts, aspects)
-
-
-NOTHING_ODD = {"unseen": (), "unseen_share": 0.0, "infinite_reference": 0, "infinite_current": 0}
-
-
-@dataclass(frozen=True)
-class Measured:
-    present: Sequence[int]  # rows with a value, on each side
-    facts: dict[str, Any]
-    aspects: dict[str, Cells] = field(default_factory=dict)
-    scored_on: Cells | None = None  # cells that imitate the paper's score
-    score: Score | None = None  # if it is not just that of those cells
-
-
-def _numbers(column: Column, weights: Sequence[float]) -> Measured:
-    a, b = column.sort()
-    facts: dict[str, Any] = {"kind": "numeric"}
-    for name, side in (("reference", a), ("current", b)):
-        finite = side.searchsorted(np.inf) - side.searchsorted(-np.inf, "right")
-        facts[f"infinite_{name}"] = int(len(side) - finite)
-    if not (len(a) and len(b)):
-        return Measured((len(a), len(b)), facts)
-    edges = presorted.bin_edges(a, b)
-    tables = {"values": count_tables.coarse_cells(a, b)}
-    if off_mode := count_tables.cells_off_mode(a, b):
-        tables["non-modal values"] = off_mode
-    score = score_sorted(a, b, edges, weights)
-    return Measured((len(a), len(b)), facts, tables, count_tables.fine_cells(a, b, edges), score)
-
-
-def _categories(column: Column) -> Measured:
-    names, counts = column.categories or (), column.counts()
-    new = np.flatnonzero((counts[0] == 0) & (counts[1] > 0))
-    facts = {
-        "kind": "categorical",
-        "unseen": tuple(names[code] for code in new[np.argsort(-counts[1, new], kind="stable")]),
-        "unseen_share": counts[1, new].sum() / len(column.current),
-    }
-    tables = {"values": count_tables.category_cells(counts, merge_singles=True)}
-    return Measured(counts.sum(axis=1).tolist(), facts, tables, count_tables.category_cells(counts))
-
-
-def _can_differ(cells: Cells) -> bool:
-    counts = cells.counts
-    return bool(counts.shape[1] > 1 and counts.any(axis=0).all() and counts.any(axis=1).all())
-
-
-def _weaker(verdict: Verdict, amount: float) -> Verdict:
-    return replace(verdict, evidence=verdict.evidence - amount, null=verdict.null - amount)
+    effects = np.zeros((3, len(ASPECTS), len(columns)))
+    evidence = np.full((1 + draws, len(ASPECTS), len(columns)), -np.inf, np.float32)
+    for name, tables in measured.aspects:
+        aspect = ASPECTS.index(name)
+        for cells, gaps in shuffled(tables, MOST_CELLS_SHUFFLED_IN_FULL, 16, CROWDED):
+            effects[:, aspect, cells.columns] = true_score(cells, gaps[: 30 + draws // 6], weights)
+            found = evidence_of(cells, gaps, draws, rng)
+            evidence[:, aspect, cells.columns] = found - HANDICAP * (name != "values")
+    null = evidence[1:].max(axis=1).T
+    p_alone = permutation_p_value(evidence[0], null)
+    facts = measured.facts | {"chance": chance}
+    return Graded(facts, effects, evidence[0].copy(), p_alone, null.max(axis=0))

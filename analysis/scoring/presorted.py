@@ -4,10 +4,12 @@ After one sort a side, nothing here merges the samples or makes a full-length co
 """
 
 from bisect import bisect_left
+from math import ceil, floor
 
 import numpy as np
 
 CHUNK = 32_768  # rows whose temporaries stay in the processor's cache
+FEW = 1000  # rows, under which the plain way is quicker than a search
 MOST_LISTED_BINS = 8192
 HUGE = 1e290  # sums of larger values could overflow
 
@@ -34,7 +36,7 @@ def _largest_lead(a: np.ndarray, b: np.ndarray, rows: tuple[np.ndarray, np.ndarr
             return (at + 1) * len(b) - below * len(a)
         return rows[0][at + 1] * rows[1][-1] - rows[1][below] * rows[0][-1]
 
-    if rows is not None or len(a) < 1000:
+    if rows is not None or len(a) < FEW:
         return int(lead(np.arange(len(a))).max())
     # The lead grows by at most one step a row, which rules out most blocks unseen.
     block = int(len(a) ** 0.5) // 4
@@ -75,6 +77,8 @@ def moves(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
 
 
 def finite_part(values: np.ndarray) -> np.ndarray:
+    if len(values) and values[0] >= -HUGE and values[-1] <= HUGE:
+        return values
     return values[values.searchsorted(-HUGE) : values.searchsorted(HUGE, "right")]
 
 
@@ -87,23 +91,29 @@ def clipped(values: np.ndarray, low: float, high: float) -> np.ndarray:
     return values if low <= values[0] and values[-1] <= high else values.clip(low, high)
 
 
-def pooled_value(a: np.ndarray, b: np.ndarray, rank: int) -> float:
-    """The value at position `rank` if the samples were merged."""
-    low, high = max(0, rank - len(b)), min(rank, len(a))
-    taken = bisect_left(range(high), True, low, key=lambda i: a[i] >= b[rank - i - 1])
-    return float(min(side[at] for side, at in ((a, taken), (b, rank - taken)) if at < len(side)))
+def pooled_values(a: np.ndarray, b: np.ndarray, ranks: list[int]) -> list[float]:
+    """The values at these positions if the samples were merged."""
+    if len(a) + len(b) < FEW:
+        return np.sort(np.concatenate([a, b]))[ranks].tolist()
+
+    def value(rank: int) -> float:
+        low, high = max(0, rank - len(b)), min(rank, len(a))
+        taken = bisect_left(range(high), True, low, key=lambda i: a[i] >= b[rank - i - 1])
+        return float(min(s[at] for s, at in ((a, taken), (b, rank - taken)) if at < len(s)))
+
+    return list(map(value, ranks))
 
 
-def pooled_quantile(a: np.ndarray, b: np.ndarray, share: float) -> float:
-    position = share * (len(a) + len(b) - 1)
-    below = pooled_value(a, b, int(position))
-    fraction = position % 1
-    if not fraction:
-        return below
-    above = pooled_value(a, b, int(position) + 1)
-    # Rounded as NumPy rounds, since the last digit can decide the number of bins.
-    gap = above - below
-    return below + gap * fraction if fraction < 0.5 else above - gap * (1 - fraction)
+def pooled_quartiles(a: np.ndarray, b: np.ndarray) -> list[float]:
+    """The lower and the upper one."""
+    places = [share * (len(a) + len(b) - 1) for share in (0.25, 0.75)]
+    ends = pooled_values(a, b, [end(place) for place in places for end in (floor, ceil)])
+    quartiles = []
+    for place, below, above in zip(places, ends[::2], ends[1::2], strict=True):
+        # Rounded as NumPy rounds, since the last digit can decide the number of bins.
+        gap, fraction = above - below, place % 1
+        quartiles.append(below + gap * fraction if fraction < 0.5 else above - gap * (1 - fraction))
+    return quartiles
 
 
 def without(values: np.ndarray, value: float) -> np.ndarray:
@@ -142,14 +152,14 @@ def _finite_edges(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     low, high = finite_range(a, b)
     if low == high:
         return np.empty(0)
-    lower, upper = pooled_quantile(a, b, 0.25), pooled_quantile(a, b, 0.75)
+    lower, upper = pooled_quartiles(a, b)
     if lower == upper:
         others = _finite_edges(without(a, lower), without(b, lower))
         return np.union1d(others, [lower, np.nextafter(lower, np.inf)])
     width = bin_width(len(a) + len(b), upper - lower)
     bins = np.ceil((high - low) / width)
     if bins <= MOST_LISTED_BINS:
-        return np.linspace(low, high, int(bins) + 1)[1:-1]
+        return np.arange(1, bins) * ((high - low) / bins) + low  # as np.linspace rounds
 
     # An outlier can ask for 1e12 bins, so list only those that hold something.
     step = (high - low) / bins or width

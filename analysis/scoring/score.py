@@ -78,12 +78,17 @@ def level_of(score: float, thresholds: Sequence[float] = THRESHOLDS) -> str:
     """The level a score falls in; a score on a threshold takes the higher level."""
     if np.isnan(score):
         raise InputError("A missing score has no level.")
-    return LEVELS[int(score >= thresholds[0]) + int(score >= thresholds[1])]
+    return LEVELS[rank_of(score, thresholds)]
 
 
-def level_of_change(effect: float, high: float, thresholds: Sequence[float] = THRESHOLDS) -> str:
-    """The level of a change that is more than chance. It is none only if its whole interval is."""
-    return level_of(max(effect, min(high, thresholds[0])), thresholds)
+def rank_of(scores: Any, thresholds: Sequence[float] = THRESHOLDS) -> Any:
+    """The position in `LEVELS` of a score, or of each of an array."""
+    return np.searchsorted(thresholds, scores, "right")
+
+
+def rank_of_change(effect: Any, high: Any, thresholds: Sequence[float] = THRESHOLDS) -> Any:
+    """The same for a change that is more than chance. It is none only if its whole interval is."""
+    return rank_of(np.maximum(effect, np.minimum(high, thresholds[0])), thresholds)
 
 
 def worst(levels: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """How large is the change in each column, and is it more than chance would give?"""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ from analysis.errors import InputError
 from analysis.inputs.pairing import Pair, pair
 from analysis.inputs.pairing.dependence import memories, stretch_length, time_units, units
 from analysis.parallel import threaded
-from analysis.scoring.grading import Graded, grade
+from analysis.scoring.grading import Graded, grade, joined
 from analysis.scoring.score import (
     THRESHOLDS,
     WEIGHTS,
@@ -27,6 +28,9 @@ DRAWS = 499
 # From this many independent rows a side, chance is far below any threshold and a rough
 # measure of it will do.
 MANY_ROWS, DRAWS_FOR_MANY = 20_000, 99
+MANY_COMPARISONS = 2000  # the strongest of so many varies little from one shuffle to the next
+# Columns are graded in batches, and these limits keep a batch's arrays small.
+BATCH_DRAWS, BATCH_VALUES = 10_000, 1_000_000
 
 
 def severity(
@@ -91,44 +95,43 @@ def grade_pair(
         raise InputError(f"No column is left to compare ({reasons}).")
 
     names = pd.Index([column.name for column in data.columns], name="column", tupleize_cols=False)
+    parts = {} if by is None else dict(each_subgroup(data, subgroups))
     plain = by is None and data.time is None and data.group is None
-    draws = DRAWS_FOR_MANY if plain and min(data.sizes) >= MANY_ROWS else DRAWS
+    many = (plain and min(data.sizes) >= MANY_ROWS) or len(parts) * len(names) >= MANY_COMPARISONS
+    draws = DRAWS_FOR_MANY if many else DRAWS
     pooled = _grade_all(data, draws, weights, random)
-    table = pd.DataFrame([g.row(g.null, thresholds) for g in pooled], names, FIELDS)
-    null = np.max([graded.null for graded in pooled], axis=0)
+    table = pd.DataFrame(pooled.rows(None, thresholds), names, FIELDS)
     if by is None:
-        level = worst(graded.row(null, thresholds)["level"] for graded in pooled)
+        level = worst(pooled.rows(pooled.null, thresholds)["level"].tolist())
         return Severity(table, level, sizes, data.reasons(), data.notes)
 
-    parts = dict(each_subgroup(data, subgroups))
-    within = {}
-    for label, part in parts.items():
-        # The subgroups together get as much of the error budget as the pooled comparison.
-        within[label] = [
-            g.handicapped(np.log(len(parts))) for g in _grade_all(part, draws, weights, random)
-        ]
-        null = np.max([null, *(graded.null for graded in within[label])], axis=0)
-    rows = [
-        graded[at].row(null, thresholds)
-        | dict(zip(("rows_reference", "rows_current"), parts[label].sizes, strict=True))
-        | {"p_alone": graded[at].row(graded[at].null, thresholds)["p_value"]}
-        for at in range(len(names))
-        for label, graded in within.items()
-    ]
+    each = threaded(
+        lambda job: _grade_all(job[0], draws, weights, job[1]),
+        zip(parts.values(), random.spawn(len(parts)), strict=True),
+        cells=sum(data.sizes) * len(names),
+    )
+    by_column = np.arange(len(parts) * len(names)).reshape(len(parts), -1).T.ravel()
+    # The subgroups together get as much of the error budget as the pooled comparison.
+    within = joined(each, by_column).handicapped(math.log(len(parts)))
+    null = np.maximum(pooled.null, within.null)
     index = pd.MultiIndex.from_product([names, list(parts)], names=["column", "group"])
-    groups = pd.DataFrame(rows, index, ["rows_reference", "rows_current", *FIELDS, "p_alone"])
-    overall = [graded.row(null, thresholds) for graded in pooled]
-    each = (groups.iloc[at : at + len(parts)] for at in range(0, len(groups), len(parts)))
-    summary = pd.DataFrame(map(_summary, overall, each), names)
-    [mix] = _grade_all(replace(data, columns=[subgroups]), draws, weights, random)
-    mix_row = pd.Series(mix.row(mix.null, thresholds), name=subgroups.name)[FIELDS]
+    rows = np.tile([part.sizes for part in parts.values()], (len(names), 1))
+    groups = pd.DataFrame(within.rows(null, thresholds), index, FIELDS)
+    groups.insert(0, "rows_reference", rows[:, 0])
+    groups.insert(1, "rows_current", rows[:, 1])
+    groups["p_alone"] = within.p_alone.min(axis=0)
+    overall = pd.DataFrame(pooled.rows(null, thresholds)).to_dict("records")
+    of_column = (groups.iloc[at : at + len(parts)] for at in range(0, len(groups), len(parts)))
+    summary = pd.DataFrame(map(_summary, overall, of_column), names)
+    mix = _grade_all(replace(data, columns=[subgroups]), draws, weights, random)
+    mix_row = pd.DataFrame(mix.rows(None, thresholds))[FIELDS].iloc[0].rename(subgroups.name)
     level = worst(summary["level"])
     return Severity(table, level, sizes, data.reasons(), data.notes, groups, summary, mix_row)
 
 
 def _grade_all(
     data: Pair, draws: int, weights: Sequence[float], rng: np.random.Generator
-) -> list[Graded]:
+) -> Graded:
     # One slow column must not cost the others their power, so each gets its own stretches of time.
     if data.time is not None and not data.follows_groups:
         lengths = [stretch_length(memory, data.sizes) for memory in memories(data)]
@@ -137,11 +140,17 @@ def _grade_all(
         lengths, groups = [1] * len(data.columns), units(data)
         labels = {} if groups is None else {1: groups}
     plans = {length: deal(sides, draws, rng) for length, sides in labels.items()}
-    return threaded(
-        lambda job: grade(job[0], plans.get(job[1]), draws, weights, job[2]),
-        zip(data.columns, lengths, rng.spawn(len(lengths)), strict=True),
-        cells=sum(data.sizes) * len(data.columns),
-    )
+    most = max(1, min(BATCH_DRAWS // draws, BATCH_VALUES // sum(data.sizes)))
+    alike = [np.flatnonzero(np.equal(lengths, length)) for length in sorted({*lengths})]
+    batches = [batch for same in alike for batch in np.array_split(same, -(-len(same) // most))]
+
+    def graded(job: tuple[np.ndarray, np.random.Generator]) -> Graded:
+        columns, plan = [data.columns[at] for at in job[0]], plans.get(lengths[job[0][0]])
+        return grade(columns, plan, draws, weights, job[1])
+
+    jobs = zip(batches, rng.spawn(len(batches)), strict=True)
+    found = threaded(graded, jobs, cells=sum(data.sizes) * len(data.columns))
+    return joined(found, np.concatenate(batches).argsort())
 
 
 def _summary(pooled: dict[str, Any], groups: pd.DataFrame) -> dict[str, Any]:

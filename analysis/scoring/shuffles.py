@@ -1,41 +1,71 @@
 """What chance does to a table of counts: the gaps in share after dealing the rows out again."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.inputs.pairing import Sides
+from analysis.inputs.pairing import Column, Sides
 from analysis.scoring.count_tables import Cells
 
 CROWDED = 50  # rows that the smaller side expects in a cell before its count is taken as normal
+MOST_SHARING = 1000  # rows, up to which it is quicker to shuffle them all than to count by cells
 MOST_DEALT = 1000  # units a side that are dealt out one by one
 BUNDLES = 512
 
 
-def shuffle_rows(cells: Cells, draws: int, rng: np.random.Generator) -> np.ndarray:
-    """Gaps for independent rows, at a cost that does not grow with their number."""
-    total = cells.counts.sum(axis=0)
-    n, m = cells.counts.sum(axis=1)
-    few = int(min(n, m))
-    crowded = total * few >= CROWDED * (n + m)
-    lump = total[crowded].sum()
-    dealt = np.empty((draws, len(total)))
-    in_lump: np.ndarray | float = few
-    if not crowded.all():
-        colours = np.append(total[~crowded], lump).astype(np.int64)
-        one_by_one = few < 12 * len(colours) and n + m < 100_000
-        exact = rng.multivariate_hypergeometric(
-            colours, few, draws, method="count" if one_by_one else "marginals"
+def shuffle_rows(
+    cells: Cells, draws: int, rng: np.random.Generator, crowded_from: int = CROWDED
+) -> np.ndarray:
+    """Gaps for independent rows, at a cost that does not grow with their number.
+
+    The smaller side is dealt its rows exactly, with each table's crowded cells as one lump.
+    """
+    total, (n, m) = cells.counts.sum(axis=0), cells.rows
+    few, scale = np.minimum(n, m), np.where(n <= m, 1, -1) * (1 / n + 1 / m)
+    expected = total * cells.each(few / (n + m))
+    crowded = expected >= crowded_from
+    gaps = _dealt(cells, total * ~crowded, draws, rng)
+    if crowded.any():
+        lump = cells.sum(total * crowded).clip(1).astype(np.float32)
+        share = (total * crowded / cells.each(lump)).astype(np.float32)
+        in_lump = few.astype(np.float32) - cells.sum(gaps)
+        spread = np.sqrt(in_lump * (lump - in_lump).clip(0) / (lump - 1).clip(1))
+        noise = rng.standard_normal(gaps.shape, np.float32)
+        noise *= np.sqrt(share) * cells.each(spread)
+        # What the lump was expected to get is left out, so that a large count costs no precision.
+        surplus = (cells.sum(expected * ~crowded) - cells.sum(gaps)).astype(np.float32)
+        gaps += noise + cells.each(surplus - cells.sum(noise)) * share
+    gaps -= (expected * ~crowded).astype(np.float32)
+    gaps *= cells.each(scale).astype(np.float32)
+    return gaps
+
+
+def _dealt(cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """In each draw, how many of the rows `held` in each cell go to the smaller side."""
+    from scipy.sparse import csr_array
+
+    held, dealt = held.astype(int), np.zeros((len(held), draws), np.float32)
+    rows, few, wanted = cells.rows.sum(axis=0), cells.rows.min(axis=0), cells.sum(held)
+    short = (wanted > 0) & (rows <= MOST_SHARING)
+    # Short tables of one size share their shuffles, as the columns of one table would.
+    for size, smaller in sorted({*zip(rows[short].tolist(), few[short].tolist(), strict=True)}):
+        alike = short & (rows == size) & (few == smaller)
+        sides = rng.permuted(np.tile(np.arange(size) < smaller, (draws, 1)), axis=1)
+        places = rng.permuted(np.tile(np.arange(int(size)), (alike.sum(), 1)), axis=1)
+        places, own = places[np.arange(size) < wanted[alike, None]], cells.each(alike)
+        members = np.ones(len(places), np.float32), places, np.append(0, held[own].cumsum())
+        dealt[own] = csr_array(members, (own.sum(), int(size))) @ sides.T.astype(np.float32, "C")
+    for table in np.flatnonzero((wanted > 0) & ~short):
+        own = cells.starts[table] + np.flatnonzero(
+            held[cells.starts[table] :][: cells.widths[table]]
         )
-        dealt[:, ~crowded], in_lump = exact[:, :-1], exact[:, -1:]
-    if lump:
-        share = total[crowded] / lump
-        noise = rng.standard_normal((draws, len(share))) * np.sqrt(share)
-        noise -= noise.sum(axis=1, keepdims=True) * share
-        spread = np.sqrt(in_lump * (lump - in_lump) / (lump - 1))
-        dealt[:, crowded] = in_lump * share + spread * noise
-    gaps = dealt * (1 / n + 1 / m) - total / (n + m - few)
-    return gaps if n <= m else -gaps
+        colours = np.append(held[own], int(rows[table]) - wanted[table])
+        one_by_one = few[table] < 12 * len(colours) and rows[table] < 100_000
+        dealt[own] = rng.multivariate_hypergeometric(
+            colours, int(few[table]), draws, method="count" if one_by_one else "marginals"
+        ).T[:-1]
+    return np.ascontiguousarray(dealt.T)
 
 
 @dataclass(frozen=True)
@@ -69,29 +99,31 @@ def deal(units: Sides, draws: int, rng: np.random.Generator) -> Deal:
     return Deal((slot[rows[0]], slot[rows[1]]), rng.permuted(sides, axis=1).astype(float), signs)
 
 
-def shuffle_units(cells: Cells, values: Sides, plan: Deal, draws: int) -> np.ndarray:
+def shuffle_units(cells: Cells, columns: Sequence[Column], plan: Deal, draws: int) -> np.ndarray:
     """Gaps when rows of one unit must move together."""
     from scipy.sparse import csr_array
 
     to_reference, signs = plan.to_reference[:draws], plan.signs[:draws]
     dealt, pooled = to_reference.shape[1], cells.pooled
     tables = []
-    for side, slots in zip(values, plan.slots, strict=True):
-        cell = cells.locate(side)
+    for side, slots in enumerate(plan.slots):
+        cell = np.array([cells.locate(at, columns[at].sides[side]) for at in cells.columns])
         kept = cell >= 0
+        places = np.broadcast_to(slots, cell.shape)[kept], (cell + cells.starts[:, None])[kept]
         shape = (dealt + signs.shape[1], len(pooled))
-        tables.append(csr_array((np.ones(kept.sum()), (slots[kept], cell[kept])), shape))
+        tables.append(csr_array((np.ones(len(places[0])), places), shape))
 
     def excess(counts: np.ndarray) -> np.ndarray:
-        return counts - counts.sum(axis=1, keepdims=True) * pooled
+        return counts - cells.each(cells.sum(counts)) * pooled
 
-    n, m = cells.counts.sum(axis=1)
+    n, m = cells.each(cells.rows)
     movable = (tables[0] + tables[1])[:dealt]
     before = to_reference @ movable
     after = movable.sum(axis=0) - before
-    new_n = (before.sum(axis=1, keepdims=True) + tables[0][dealt:].sum()).clip(1, n + m - 1)
+    new_n = cells.each(cells.sum(before + tables[0][dealt:].sum(axis=0))).clip(1, n + m - 1)
     new_m = n + m - new_n
     # Units of unequal size can even out the sides, which must not make chance look smaller.
     widen = np.sqrt(np.maximum(1, new_n * new_m / (n * m)))
     gaps = (excess(before) / new_n - excess(after) / new_m) * widen
-    return gaps + excess(signs @ (tables[0][dealt:] / n - tables[1][dealt:] / m))
+    flipped = signs @ (tables[0][dealt:] * (1 / n) - tables[1][dealt:] * (1 / m))
+    return (gaps + excess(flipped)).astype(np.float32, order="C")

@@ -39,12 +39,12 @@ def test_the_score_matches_scipy(kind, n, m, shift):
     )
 
 
-def test_pooled_quantiles_match_numpy():
+@pytest.mark.parametrize("most", [9, 2000])
+def test_pooled_quartiles_match_numpy(most):
     rng = np.random.default_rng(0)
     for _ in range(300):
-        a, b = (np.sort(rng.normal(size=rng.integers(0, 9) + k).round(1)) for k in (0, 1))
-        share = rng.choice([0, 0.25, 0.75, 1])
-        assert presorted.pooled_quantile(a, b, share) == np.quantile(np.append(a, b), share)
+        a, b = (np.sort(rng.normal(size=rng.integers(most) + k).round(1)) for k in (0, 1))
+        assert presorted.pooled_quartiles(a, b) == [*np.quantile(np.append(a, b), [0.25, 0.75])]
 
 
 def test_kl_matches_scipy():
