@@ -5,6 +5,7 @@ A check gives one verdict or more, by name. A library's first check is its usual
 
 import json
 import sys
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
@@ -28,7 +29,7 @@ def evidently(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
 
 def _alerts(calculator: Any, reference: pd.DataFrame, current: pd.DataFrame) -> bool:
     """NannyML learns its thresholds from the reference's chunks, each as large as the current."""
-    fitted = calculator(column_names=list(reference), chunk_size=len(current)).fit(reference)
+    fitted = calculator(list(reference), chunk_size=len(current)).fit(reference)
     result = fitted.calculate(current).filter(period="analysis").to_df()
     return result.xs("alert", axis=1, level=-1).any(axis=None)
 
@@ -43,6 +44,15 @@ def nannyml_rows(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
     from nannyml import DataReconstructionDriftCalculator
 
     return {"reconstruction": _alerts(DataReconstructionDriftCalculator, reference, current)}
+
+
+def nannyml_classifier(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
+    """Its thresholds are fixed, so one chunk of the reference will do."""
+    from nannyml.drift.multivariate.domain_classifier import calculator as module
+
+    one_thread = module.DEFAULT_LGBM_HYPERPARAMS | {"n_jobs": 1}
+    calculator = partial(module.DomainClassifierCalculator, hyperparameters=one_thread)
+    return {"classifier": _alerts(calculator, reference[: len(current)], current)}
 
 
 def alibi_detect(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
@@ -79,20 +89,20 @@ def frouros(reference: pd.DataFrame, current: pd.DataFrame) -> Verdicts:
 
 CHECKS = {
     "evidently": [evidently],
-    "nannyml": [nannyml, nannyml_rows],
+    "nannyml": [nannyml, nannyml_rows, nannyml_classifier],
     "alibi-detect": [alibi_detect, alibi_rows],
     "frouros": [frouros],
 }
 
 
-def main(library: str, folder: str, most: str) -> None:
-    """Print the answers of at `most` so many checks, for every saved pair of tables."""
+def main(library: str, folder: str, first: str, stop: str) -> None:
+    """Print the answers of the checks from `first` up to `stop`, for every saved pair of tables."""
     answers = []
     for path in sorted(Path(folder).iterdir()):
         table = pd.read_parquet(path)
         reference, current = (table[table.side == s].drop(columns="side") for s in (0, 1))
         reference = reference if library == "nannyml" else reference[: len(current)]
-        for check in CHECKS[library][: int(most)]:
+        for check in CHECKS[library][int(first) : int(stop)]:
             start = perf_counter()
             found = check(reference.reset_index(drop=True), current.reset_index(drop=True))
             answers += [[path.stem, k, bool(v), perf_counter() - start] for k, v in found.items()]

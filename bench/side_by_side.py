@@ -6,7 +6,7 @@ Run as `python -m bench.side_by_side`, since it takes ten minutes.
 import json
 import os
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
@@ -27,7 +27,8 @@ ROWS, RUNS = 500, 100
 NULL_RUNS = 200  # a hundred cannot tell 5% from 10%
 CHUNKS = 10  # times as many reference rows for NannyML, which learns its thresholds from them
 LIBRARIES = ["Evidently", "NannyML", "Alibi Detect", "Frouros"]
-Case = tuple[str, pd.DataFrame, pd.DataFrame]
+COLUMNS = ["library", "version", "change", "check", "verdict", "seconds"]
+Case = tuple[Hashable, pd.DataFrame, pd.DataFrame]
 
 
 def _shuffled(table: pd.DataFrame, rng: Generator) -> pd.DataFrame:
@@ -46,35 +47,41 @@ def cases(seed: int) -> Iterator[Case]:
     yield "Correlation removed", before, _shuffled(after, rng)
 
 
-def answers(pairs: Iterable[Case], *, checks: int = 2, jobs: int = 1) -> pd.DataFrame:
-    """Every library's verdicts and seconds for each named pair."""
-    names, rows = [], []
+def peer_answers(
+    pairs: Iterable[Case], libraries: list[str], checks: range, jobs: int
+) -> pd.DataFrame:
+    """These libraries' verdicts and seconds for each named pair."""
+    names = []
     with TemporaryDirectory() as folder:
         for name, before, after in pairs:
             both = pd.concat([before.assign(side=0), after.assign(side=1)], ignore_index=True)
             both.to_parquet(Path(folder, f"{len(names):05}.parquet"))
             names.append(name)
-            start = perf_counter()
-            drift = detect(before[: len(after)], after, rng=len(names)).drift
-            rows.append(
-                ["Driftbook", version("driftbook"), name, "detect", drift, perf_counter() - start]
-            )
 
         def ask(library: str) -> list[list]:
             package = library.lower().replace(" ", "-")
             command = [python_for(package), "-W", "ignore", "-m", "bench.peer_checks"]
+            command += [package, folder, str(checks.start), str(checks.stop)]
             alone = os.environ | ({"OMP_NUM_THREADS": "1"} if jobs > 1 else {})
-            printed = subprocess.check_output(
-                [*command, package, folder, str(checks)], cwd=Path(__file__).parents[1], env=alone
-            )
+            printed = subprocess.check_output(command, cwd=Path(__file__).parents[1], env=alone)
             peer = json.loads(printed.splitlines()[-1])
             return [[library, peer["version"], names[int(i)], *a] for i, *a in peer["answers"]]
 
         with ThreadPoolExecutor(jobs) as pool:
-            rows += [row for found in pool.map(ask, LIBRARIES) for row in found]
-    return pd.DataFrame(
-        rows, columns=["library", "version", "change", "check", "verdict", "seconds"]
-    )
+            rows = [row for found in pool.map(ask, libraries) for row in found]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def answers(pairs: Iterable[Case], *, checks: int = 2, jobs: int = 1) -> pd.DataFrame:
+    """The verdicts and seconds of `detect`, and of each library's first `checks`."""
+    pairs, rows = list(pairs), []
+    for seed, (name, before, after) in enumerate(pairs, 1):
+        start = perf_counter()
+        drift = detect(before[: len(after)], after, rng=seed).drift
+        seconds = perf_counter() - start
+        rows.append(["Driftbook", version("driftbook"), name, "detect", drift, seconds])
+    theirs = peer_answers(pairs, LIBRARIES, range(checks), jobs)
+    return pd.concat([pd.DataFrame(rows, columns=COLUMNS), theirs], ignore_index=True)
 
 
 if __name__ == "__main__":

@@ -156,5 +156,6 @@ def _turn(offset: np.ndarray, size: np.ndarray, count: int, rng: np.random.Gener
 ATTACKS: dict[str, Callable[..., np.ndarray]] = {
     "zoo": zoo,
     "boundary": boundary,
-    "boundary_one_range": partial(boundary, one_range=True),
+    "zoo_released": zoo,
+    "boundary_released": partial(boundary, one_range=True),
 }

@@ -31,8 +31,8 @@ class Scenario:
         return self.shift(rows[:intake] if len(rows) > intake else rows, rng)[:size]
 
 
-def _attacks(name: str, method: str, clip: bool = False) -> dict[str, Scenario]:
-    shift = partial(shifts.attack, method=method, clip=clip)
+def _attacks(name: str, method: str) -> dict[str, Scenario]:
+    shift = partial(shifts.attack, method=method)
     return {
         f"{name.lower()}_{share:.0%}": Scenario(
             f"Adversarial {name}", partial(shift, share=share), attack=method, needs_numbers=True
@@ -75,8 +75,8 @@ SCENARIOS = {
 # The same scenarios as the authors' released code builds them, where that departs from the paper.
 RELEASED = {
     "only_one": Scenario("Only-One", partial(shifts.only_one, smallest=False), intake=5),
-    **_attacks("ZOO", "zoo", clip=True),
-    **_attacks("Boundary", "boundary_one_range"),
+    **_attacks("ZOO", "zoo_released"),
+    **_attacks("Boundary", "boundary_released"),
     **_resampling(version=2),
 }
 

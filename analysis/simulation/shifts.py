@@ -12,6 +12,7 @@ import numpy as np
 from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import NearMiss
 from numpy.random import Generator
+from sklearn.ensemble import RandomForestClassifier
 
 from analysis.forests.oracle import Oracle
 from analysis.simulation.attacks import ATTACKS
@@ -66,19 +67,33 @@ def attack_ahead(
 
     If all rows are attacked, any selection from the result keeps its attacked twins.
     """
-    x = rows.x[: ceil(share * len(rows))]
-    twins = {name: ATTACKS[name](x, rows.oracle, numeric=rows.numeric, rng=rng) for name in methods}
+    twins = {name: _twins(rows, ceil(share * len(rows)), name, rng) for name in methods}
     return replace(rows, attacked={**rows.attacked, **twins})
 
 
-def attack(rows: Rows, rng: Generator, *, method: str, share: float, clip: bool = False) -> Rows:
-    """Replace a share of the rows by attacked twins; `clip` sets their negative values to 0."""
+def attack(rows: Rows, rng: Generator, *, method: str, share: float) -> Rows:
+    """Replace a share of the rows by attacked twins."""
     count = ceil(share * len(rows))
     twins = rows.attacked.get(method, rows.x[:0])[:count]
     if len(twins) < count:
-        twins = ATTACKS[method](rows.x[:count], rows.oracle, numeric=rows.numeric, rng=rng)
-    x = np.vstack([twins.clip(0) if clip else twins, rows.x[count:]])
+        twins = _twins(rows, count, method, rng)
+    x = np.vstack([twins, rows.x[count:]])
     return replace(rows, x=x, attacked={})[rng.permutation(len(rows))]
+
+
+def _twins(rows: Rows, count: int, method: str, rng: Generator) -> np.ndarray:
+    """The first rows after an attack.
+
+    The released code attacks a second forest, fitted on the numbers of the rows that it leaves
+    alone, and allows no negative value.
+    """
+    attacked, numeric = ATTACKS[method], rows.numeric
+    if not method.endswith("released"):
+        return attacked(rows.x[:count], rows.oracle, numeric=numeric, rng=rng)
+    forest = RandomForestClassifier(random_state=rng.integers(2**31))
+    forest.fit(rows.x[count:, :numeric], rows.y[count:])
+    numbers = attacked(rows.x[:count, :numeric], Oracle(forest), numeric=numeric, rng=rng)
+    return np.hstack([numbers.clip(0), rows.x[:count, numeric:]])
 
 
 def subsample_jointly(rows: Rows, rng: Generator) -> Rows:

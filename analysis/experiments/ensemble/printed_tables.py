@@ -68,16 +68,17 @@ def beside_paper(number: int, results: Results) -> pd.DataFrame:
     )
 
 
-def tolerances(number: int, results: Results) -> pd.Series:
+def tolerances(number: int, results: Results, **how: bool) -> pd.Series:
     """Rounding, plus the 95% margin between two runs of the benchmark on the same data sets.
 
     Each run has the error of its five seeds, found by leaving one out at a time. Only the one data
-    set that we lack adds any of the spread between data sets.
+    set that we lack adds any of the spread between data sets. `how` is passed to `rebuilt`.
     """
 
     def without(seed: int) -> pd.Series:
-        kept = {name: getattr(results, name) for name in ("detection", "quality")}
-        return rebuilt(number, replace(results, **{k: v[v.seed != seed] for k, v in kept.items()}))
+        kept = {name: getattr(results, name) for name in ("detection", "variants", "quality")}
+        fewer = replace(results, **{k: v[v.seed != seed] for k, v in kept.items()})
+        return rebuilt(number, fewer, **how)
 
     left_out = pd.concat(map(without, results.detection.seed.unique()), axis=1)
     of_seeds = (left_out.var(axis=1, ddof=0) * (left_out.shape[1] - 1)).groupby(["row", "column"])

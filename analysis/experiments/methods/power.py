@@ -21,7 +21,9 @@ from analysis.simulation import kernel_problems as made
 from analysis.simulation.arrivals import ARRIVALS, NO_CHANGE, chosen, log_chances
 
 FILE, MADE_FILE, PLAIN_FILE = "detect-power.parquet", "detect-problems.csv", "detect-plain.csv"
+LIBRARIES_FILE = "detect-libraries.parquet"
 SIZES, SEEDS = [20, 40, 80, 160, 320, 640], 5
+CASE = ["dataset", "kind", "seed", "size"]
 BATCHES, BATCH = 10, 10
 BASELINE, TOLD = "BBSDs+X (adapt)", "Told the change"
 TESTS = {
@@ -101,32 +103,35 @@ def bed_of(name: str) -> Testbed:
     return prepare(features, pd.Series(y > np.median(y) if PROBLEMS[name].amount else y), name=name)
 
 
+def halves(bed: Testbed, seed: int) -> list[np.ndarray]:
+    """The rows that references are drawn from, and the rows that may arrive."""
+    return np.array_split(bed.rng("split", seed).permutation(len(bed.rows)), 2)
+
+
+def arrivals(bed: Testbed, seed: int, kind: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Reference rows, changed rows in order of arrival, and every row's log chance of arriving."""
+    (source, pool), rng = halves(bed, seed), bed.rng("power", kind, seed)
+    logs = log_chances(bed.rows.x, bed.rows.y, kind, rng)
+    return rng.permutation(source), pool[chosen(logs[pool], rng)], logs
+
+
 def trials(
     bed: Testbed, seed: int, sizes: Sequence[int] = SIZES, kinds: Sequence[str] = ARRIVALS
 ) -> Iterator[dict[str, Any]]:
     """For each kind of change and size, whether each test raised an alarm."""
-    order = bed.rng("split", seed).permutation(len(bed.rows))
-    source, pool = np.array_split(order, 2)
+    source = bed.view[halves(bed, seed)[0]]
     levels = {
-        size: calibrate(
-            bed.view[source], size, detectors=["BBSDs+X"], rng=bed.rng("level", seed, size)
-        ).iloc[0]
+        size: calibrate(source, size, detectors=["BBSDs+X"], rng=bed.rng("level", seed, size))
         for size in sizes
     }
     for kind in kinds:
-        rng = bed.rng("power", kind, seed)
-        logs = log_chances(bed.rows.x, bed.rows.y, kind, rng)
-        old, new = rng.permutation(source), pool[chosen(logs[pool], rng)]
+        old, new, logs = arrivals(bed, seed, kind)
         for size in sizes:
-            before, after, rng = (
-                bed.view[old[:size]],
-                bed.view[new[:size]],
-                bed.rng(kind, seed, size),
-            )
+            before, after = bed.view[old[:size]], bed.view[new[:size]]
+            rng = bed.rng(kind, seed, size)
             found = alarms_of(before.x, after.x, rng, bed.panel.oracle.model)
-            found[BASELINE] = (
-                p_values(before, after, detectors=["BBSDs+X"], rng=rng)["BBSDs+X"] < levels[size]
-            )
+            p_value = p_values(before, after, detectors=["BBSDs+X"], rng=rng)["BBSDs+X"]
+            found[BASELINE] = p_value < levels[size].iloc[0]
             found[TOLD] = _told(logs[old[:size]], logs[new[:size]], rng) <= ALPHA
             yield {"dataset": bed.name, "kind": kind, "seed": seed, "size": size} | found
 
@@ -167,6 +172,11 @@ def savings(alarms: pd.DataFrame) -> pd.Series:
 def savings_by_table(alarms: pd.DataFrame) -> pd.Series:
     """The same for each table's own best rival."""
     return alarms.groupby("dataset").apply(lambda rows: savings(rows).iloc[0])
+
+
+def beside_libraries() -> pd.DataFrame:
+    """The alarms of `detect` and of the libraries' checks of whole rows, on the same samples."""
+    return store.load(FILE)[[*CASE, "detect"]].merge(store.load(LIBRARIES_FILE))
 
 
 def task(name: str, seed: int) -> Iterator[dict[str, Any]]:

@@ -166,7 +166,7 @@ def _protocol(results: Results) -> list[Claim]:
             "the attacks change the features only slightly",
             move[["zoo", "boundary"]].max() < 1,
             f"On the median data set a successful ZOO moves a row {move.zoo:.2f} standard "
-            f"deviations, and Boundary {move.boundary:.1f} ({move.boundary_one_range:.1f} from the "
-            "released code's starting range).",
+            f"deviations, and Boundary {move.boundary:.1f} ({move.boundary_released:.1f} as the "
+            "released code runs it).",
         ),
     ]

@@ -17,8 +17,8 @@ CHAPTERS = dict.fromkeys([2, 3, 4, 8, 9], "benchmark") | {
 WIDEST_RATE, WIDEST_RANK = 0.1, 0.5  # a tenth of the scale; agreement within more shows nothing
 DEPARTURES = {
     "Only-One": "keeps a large class, not the smallest",
-    "Adversarial ZOO": "sets the negative values of attacked rows to 0",
-    "Adversarial Boundary": "starts the attack from one range shared by all columns",
+    "Adversarial ZOO": "attacks a second forest, and sets negative values to 0",
+    "Adversarial Boundary": "attacks a second forest, from one range shared by all columns",
     "Subsampling": "left five data sets unshifted",
     "Under-sampling": "uses NearMiss 2, not 3",
     "Over-sampling": "uses NearMiss 2, not 3",
@@ -33,14 +33,18 @@ def claims() -> list[Claim]:
 
 def _cells(number: int, results: Results) -> list[Claim]:
     found = []
-    cells = beside_paper(number, results).assign(tolerance=tolerances(number, results))
+    cells = beside_paper(number, results).assign(
+        tolerance=tolerances(number, results),
+        # Another way of running has an error of its own: a class drawn at random adds much.
+        released_tolerance=tolerances(number, results, released=True),
+    )
     widest = WIDEST_RANK if number in (4, 5, 6) else WIDEST_RATE
     for (row, column), cell in cells.iterrows():
         reason = ""
-        if abs(cell.released - cell.published) <= cell.tolerance:
-            cause = _departure(number, row, column)
+        cause = _departure(number, row, column)
+        if cause and abs(cell.released - cell.published) <= cell.released_tolerance:
             reason = f"The released code {cause}. Doing the same gives {cell.released:.2f}."
-        elif abs(cell.averaged - cell.published) <= cell.tolerance:
+        elif abs(cell.averaged - cell.published) <= cell.released_tolerance:
             reason = (
                 "We decide each run alone. Averaging p-values first, with the released code's "
                 f"shifts and tests, gives {cell.averaged:.2f}."
