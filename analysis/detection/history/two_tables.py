@@ -52,14 +52,16 @@ def judge_pair(data: Pair, alpha: float = 0.05) -> History:
         slots = [np.full(size, side) for side, size in enumerate(data.sizes)]
     sides: list[list[Values]] = [[], []]
     names = {}
-    for column in data.columns:
+    # A new cluster of vectors is no fault, so only their gaps and lengths are checked.
+    aside = data.set_aside | {c.name: Aside.LISTS for c in data.columns if c.vectors}
+    for column in (column for column in data.columns if not column.vectors):
         shown = without_identities(column, data.group)
         names[str(column.name)] = category_names(
             column if column.categories else shown, shown.categories or ()
         )
         for side, numbers in zip(sides, shown.sides, strict=True):
             side.append(_compared(column, shown, numbers))
-    for name, why in data.set_aside.items():
+    for name, why in aside.items():
         for side, table in zip(sides, data.tables, strict=True) if why not in UNCHECKED else ():
             side.append(set_aside_values(name, table[name], why))
     summaries = merged(map(summarise, slots, sides))

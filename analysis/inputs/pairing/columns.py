@@ -33,6 +33,7 @@ class Column:
     current: np.ndarray
     categories: tuple[str, ...] | None = None
     declared: bool = False  # the user said that it holds categories
+    vectors: bool = False  # the categories are clusters of the column's vectors
     _outline: list[np.ndarray] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @property

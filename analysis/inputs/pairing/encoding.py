@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.inputs.headers import find
+from analysis.inputs.pairing.columns import holds_dates
 from analysis.inputs.pairing.pairs import Pair, as_frame, as_times, pair
 
 MAX_CATEGORIES = 20
@@ -81,17 +82,18 @@ def _pooled(data: Pair) -> pd.DataFrame:
 
 
 def as_matrices(
-    reference: Any, current: Any, ignore: Iterable[Hashable] = ()
+    reference: Any, current: Any, ignore: Iterable[Hashable] = (), *, own_names: bool = False
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Two complete matrices, and the table column that each matrix column came from.
 
+    With `own_names`, a category's flag is named in full, as in "region = north".
     Nothing depends on which side a row is from, so permutation tests on the result stay exact.
     """
     data = pair(reference, current, ignore=ignore, independent=True)
     table = _pooled(data)
     encoding = Encoding.learn(table, fill=np.median, flag_gaps=True)
     old, new = np.split(encoding.encode(table), data.sizes[:1])
-    return old, new, [str(name) for name, _ in encoding.parts()]
+    return old, new, [str(part[own_names]) for part in encoding.parts()]
 
 
 @dataclass(frozen=True)
@@ -100,13 +102,14 @@ class Stream:
     labels: np.ndarray  # empty without a target
     set_aside: dict[Hashable, str]
     unlabelled: int  # rows left out because their target is missing
+    times: pd.Series  # each row's date if it has one, and otherwise its number; named to match
 
     @property
     def notes(self) -> str:
         """What was left out, in words."""
         notes = [f"The column {name} is left out ({why})." for name, why in self.set_aside.items()]
         if self.unlabelled:
-            notes.append(f"{self.unlabelled:,} rows without a label are left out.")
+            notes.append(f"Rows without a label ({self.unlabelled:,}) are left out.")
         return " ".join(notes)
 
 
@@ -135,4 +138,7 @@ def as_stream(
     encoding = Encoding.learn(pooled)
     features = pd.DataFrame(encoding.encode(pooled), columns=[name for _, name in encoding.parts()])
     flags = {label: int for name, label in encoding.parts() if name in encoding.levels}
-    return Stream(features.astype(flags), labels, halves.reasons(), unlabelled)
+    times = pd.Series(range(1, len(frame) + 1), name="row")
+    if time is not None and holds_dates(clock := frame[find([time], frame)[0]]):
+        times = pd.Series(pd.to_datetime(as_times(clock), unit="s"), name=clock.name).ffill()
+    return Stream(features.astype(flags), labels, halves.reasons(), unlabelled, times)

@@ -20,7 +20,16 @@ from analysis.inputs.pairing.columns import (
 )
 from analysis.inputs.pairing.copies import distinct_rows
 from analysis.inputs.pairing.periods import in_order
-from analysis.inputs.pairing.roles import FEWEST_GROUPS, Aside, Roles, assign, examine, part_of_date
+from analysis.inputs.pairing.roles import (
+    FEWEST_GROUPS,
+    Aside,
+    Examined,
+    Roles,
+    assign,
+    examine,
+    part_of_date,
+)
+from analysis.inputs.pairing.vectors import as_clusters
 from analysis.parallel import threaded
 
 ARRIVED = 0.98  # of the reference's share of outcomes; with fewer, some are still to come
@@ -62,7 +71,8 @@ class Pair:
             sides and (sides[0][old], sides[1][new]) for sides in (self.time, self.group)
         )
         columns = [
-            replace(c, reference=c.reference[old], current=c.current[new]) for c in self.columns
+            Column(c.name, c.reference[old], c.current[new], c.categories, c.declared, c.vectors)
+            for c in self.columns
         ]
         fresh: dict[str, Any] = {"sizes": (len(old), len(new)), "distinct": None, "memories": {}}
         return replace(self, columns=columns, time=time, group=group, **fresh)
@@ -103,6 +113,12 @@ def pair(
     jobs = [(name, before[name], after[name]) for name in free]
     found = threaded(lambda job: examine(*job), jobs, cells=before.size + after.size)
     examined = dict(zip(free, found, strict=True))
+    for name in (name for name in free if examined[name].aside is Aside.LISTS):
+        if clusters := as_clusters(name, before[name], after[name]):
+            examined[name] = Examined(clusters)
+            notes.append(
+                f"The vectors in {name!r} were compared by the clusters that they fall in."
+            )
     time, group, unfit = assign(examined)
     periods = [name for name, why in unfit.items() if why is Aside.PERIOD]
     if not independent:

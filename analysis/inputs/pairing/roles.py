@@ -20,6 +20,7 @@ from analysis.inputs.pairing.periods import FEW_PERIODS, in_order
 FEWEST_GROUPS = 10
 SAMPLE = 3000  # rows a side
 TURNOVER = 0.6  # of the chance that two rows share a value, across the sides against within one
+STAYING = 0.95  # of the old values; if so many recur, new ones have only joined them
 _CODE = re.compile(r"[A-Za-z]+[-_ ]?\d{2,}|[\da-f-]{16,}")
 _QUARTER_OR_WEEK = re.compile(r"(?i)(19|20)\d\d[- ]?[qw]\d\d?|q\d[- ](19|20)\d\d")
 
@@ -72,7 +73,12 @@ def examine(name: Hashable, before: pd.Series, after: pd.Series) -> Examined:
         if old is None or new is None or headers.dates_a_person(name):
             return Examined(None, Aside.DATES)
         return Examined(None, Aside.DATES, _time_merit(old, new, 2))
-    if any(isinstance(side.array[0], list | dict | np.ndarray) for side in (before, after)):
+    firsts = (
+        side.array[side.notna().argmax()]
+        for side in (before, after)
+        if side.dtype.kind == "O" and side.dtype != "str"
+    )
+    if any(isinstance(cell, list | dict | np.ndarray) for cell in firsts):
         return Examined(None, Aside.LISTS)
     column = align(name, before, after)
     if (periods := _periods(column, before, after)) is not None:
@@ -224,6 +230,7 @@ def _as_groups(column: Column) -> Examined:
     pairs = len(old) * len(new)
     across, expected = in_old[i] @ in_new[j], within * pairs
     turns_over = across < min(TURNOVER * expected, expected - 4 * np.sqrt(expected))
+    turns_over &= len(i) < STAYING * len(a)
     serial = headers.names_serial(column.name)
     mostly_new = turns_over or len(i) < len(b) / 2 > len(new) / 4
     if not (turns_over or headers.names_subject(column.name) or (serial and mostly_new)):

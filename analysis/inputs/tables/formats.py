@@ -172,7 +172,9 @@ def _typed_grid(scan: pl.LazyFrame, source: str, row_word: str, first: int = 0) 
     check_size(source, scan.select(pl.len()).collect().item(), scan.collect_schema().len())
     cells = scan.collect()
     cells.columns = column_names(source, cells.columns)
-    odd = [c.name for c in cells if c.dtype.is_nested() or c.dtype == pl.Binary]
+    odd = [
+        c.name for c in cells if (c.dtype.is_nested() and not _vectors(c)) or c.dtype == pl.Binary
+    ]
     notes = [f"{source}: {name!r} holds lists, records or bytes and was left out." for name in odd]
     if len(odd) == cells.width:
         raise InputError(f"{source} has no columns of numbers, text or dates.")
@@ -182,9 +184,15 @@ def _typed_grid(scan: pl.LazyFrame, source: str, row_word: str, first: int = 0) 
     return Grid(source, cells, rows, lambda row: f"{row_word} {first + row + 1}", notes=notes)
 
 
+def _vectors(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_float()
+
+
 def _plain(column: pl.Series) -> pl.Series:
-    """Numbers, dates or text: the same three kinds as the other formats give."""
+    """Numbers, dates or text, as the other formats give; or vectors."""
     kind = column.dtype
+    if _vectors(column):
+        return column.cast(pl.List(pl.Float32))
     if isinstance(kind, pl.Decimal):  # a database's identifiers have no decimals, and many digits
         column = column.cast(pl.Float64 if kind.scale else pl.String)
     if kind == pl.Duration:

@@ -108,7 +108,7 @@ def typed_tables(
     for name in wanted:
         sides = [FileColumn(grid, name) for grid in grids if name in grid.cells]
         needed = len(sides) == len(grids) or (name in outcomes and name in grids[0].cells)
-        if needed and name not in skipped:
+        if needed and name not in skipped and not any(s.cells.dtype.is_nested() for s in sides):
             read_column(sides, forced.get(name), notes)
             table[name] = sides
     unclear: dict[str, str] = {}
