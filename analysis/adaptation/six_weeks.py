@@ -47,13 +47,13 @@ def six_week_rule(
     if not 0 <= labels <= students:
         raise InputError(f"Labels must lie between 0 and the {students} students, not {labels}.")
     if students < STUDENTS_TO_DETECT:
-        return Step("wait", f"the detectors need {STUDENTS_TO_DETECT} students, not {students}")
+        return Step("wait", f"the detectors need {STUDENTS_TO_DETECT} rows, not {students}")
     if labels < LABELS_TO_RECALIBRATE or not random_sample:
         need = f"recalibration needs {LABELS_TO_RECALIBRATE} outcomes from a random sample"
         if label_shift_expected and not detector_fired:
             return Step("correct prior", f"label shift is expected and no detector fired; {need}")
         if labels and not random_sample:
-            return Step("collect labels", f"chosen students would bias the update; {need}")
+            return Step("collect labels", f"chosen rows would bias the update; {need}")
         found = "a detector fired" if detector_fired else "silence does not rule out hidden shift"
         return Step("collect labels", f"{found}, and {need}")
     if not detector_fired:

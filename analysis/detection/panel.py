@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
@@ -83,7 +84,9 @@ def fit_panel(
     model.set_params(**dict.fromkeys(unseeded, seed)).fit(x, labels)
     pca = PCA(VARIANCE_KEPT, svd_solver="full").fit(x).components_
     srp = SparseRandomProjection(len(pca), random_state=seed).fit(x).components_
-    return Panel(encoding, Oracle(model), pca, srp.toarray())
+    return Panel(
+        encoding, Oracle(model), pca, csr_array(srp).toarray()
+    )  # one column gives a dense one
 
 
 def require_classes(labels: np.ndarray, rows: int) -> None:

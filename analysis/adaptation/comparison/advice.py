@@ -41,7 +41,7 @@ def _verdict(result: Findings) -> str:
     odd = [name for name in result.unusual if name not in result.broken]
     unusual = [f"Unusual for this table: {listed(odd)}."] * bool(odd)
     model = _of_model(result.harm, drift=result.drift) if result.harm else []
-    if result.harm and (result.harm.hurt or result.harm.answer == WORSE):
+    if result.harm and result.harm.worse_anywhere:
         sentences, model = sentences + model, []
     if result.level != "none" or not (faults or odd):
         sentences.append(_movement(result))
@@ -90,15 +90,15 @@ def _movement(result: Findings) -> str:
     within = [group.group for group in result.groups if group.columns]
     size = "Significant drift" if result.level == "significant" else "Low drift"
     if result.undecided and not result.drift:
-        calm = "Nothing is unusual for this table. " * bool(result.past)
+        calm = " Nothing is unusual for this table." * bool(result.past)
         if result.differences:
-            return f"{calm}{_differs(result)}; undecided whether that is drift or its wandering."
+            return f"{_differs(result)}; undecided whether that is drift or its wandering.{calm}"
         names = listed(result.undecided)
-        return f"{calm}Undecided: there are too few independent rows to judge {names}."
+        return f"Undecided: there are too few independent rows to judge {names}.{calm}"
     if not result.drift:
         return "No drift found: the differences are no larger than chance would give."
     if result.level == "none":
-        if result.harm and (result.harm.hurt or result.harm.answer == WORSE):
+        if result.harm and result.harm.worse_anywhere:
             return "Negligible drift in the columns."
         return "Negligible drift: the change is real, but too small to be likely to matter."
     if matter:
@@ -237,8 +237,7 @@ def _blind_spots(result: Findings, labelled: bool, dependent: bool) -> list[str]
         "rows to rule them out.": largest >= 0.1,
         "Whether a change is usual for this table. That takes dates, and a reference that is "
         "earlier and covers at least seven periods.": not result.past,
-        "Anything but gaps, lengths and clocks in the columns that were set aside.": any(
-            why != Aside.TOO_SLOW for why in result.set_aside.values()
-        ),
+        "Changes in the columns that were set aside, other than missing values, a new length of "
+        "text or a shifted clock.": any(why != Aside.TOO_SLOW for why in result.set_aside.values()),
     }
     return [spot for spot, applies in spots.items() if applies]

@@ -12,7 +12,7 @@ from analysis.adaptation.comparison.relations import broken_pairs, relation_chan
 from analysis.detection.result import Detection
 from analysis.inputs.pairing import Column, Pair
 from analysis.parallel import threaded
-from analysis.scoring.score import LEVELS, level_of_change
+from analysis.scoring.score import LEVELS, rank_of_change
 from analysis.scoring.severity import grade_pair
 from analysis.scoring.severity_result import Severity
 
@@ -53,7 +53,7 @@ def _columns(data: Pair, sizes: Severity, tests: pd.DataFrame) -> list[ColumnFin
         level, words = relations.get(column.name, ("none", ""))
         if kind and not words:
             # The test has allowed for chance across all columns, so only the size is left to grade.
-            level = level_of_change(row["effect"], row["effect_high"])
+            level = LEVELS[rank_of_change(row["effect"], row["effect_high"])]
             words = describe(column, kind, data.group)
         if kind not in ("", "relation") and level != "significant":
             rare = rare_change(column, data.group, outcome=column.name == data.roles.target)

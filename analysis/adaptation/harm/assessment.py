@@ -105,11 +105,13 @@ def _measured(
             scored, every_loss[rows.both], str(column.name), codes, names, rows, alpha
         )
         harm = replace(harm, by=by)
-    worse = answer == WORSE or bool(harm.hurt)
-    if columns and (worse or drifted):
+    if answer == NO_WORSE and not harm.hurt:
+        harm = replace(
+            harm, harmless=[name for name in drifted if name in [c.name for c in columns]]
+        )
+    elif columns and (harm.worse_anywhere or drifted):
         levels = scored[blamed.both].level
         why, idle = cause_of(scored.loss_name, losses, levels, columns, blamed, alpha)
-        idle = [c.name for c in columns] if answer == NO_WORSE and not worse else idle
         suspects = {name for segment in harm.hurt for name in segment.columns}
         harmless = [name for name in drifted if name in idle and name not in suspects]
         harm = replace(harm, why=why if answer == WORSE else None, harmless=harmless)

@@ -89,6 +89,10 @@ class Harm:
         asked = [segment for segment in self.by if segment.measure.worse]
         return list({repr(segment): segment for segment in [*self.where, *asked]}.values())
 
+    @property
+    def worse_anywhere(self) -> bool:
+        return self.answer == WORSE or bool(self.hurt)
+
     @classmethod
     def of(cls, saved: dict[str, Any]) -> Self:
         """From JSON. Before there were three answers, only "worse" had been shown."""

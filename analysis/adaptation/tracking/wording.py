@@ -24,7 +24,11 @@ def latest(track: "Track") -> dict[str, Any]:
 
 def verdict(track: "Track") -> str:
     answer, period = model_answer(track)
-    return _of_data(track) + f" The model does worse in {period}." * (answer == WORSE)
+    of_model = {
+        WORSE: f" The model does worse in {period}.",
+        CANNOT_TELL: " Cannot tell whether the model is worse." * bool(track.measures),
+    }
+    return _of_data(track) + of_model.get(answer, "")
 
 
 def model_answer(track: "Track") -> tuple[str, str]:
@@ -109,7 +113,9 @@ def quality_lines(track: "Track") -> list[str]:
     worse = [
         r["period"] for r, each in zip(track.records, track.answers, strict=True) if each == WORSE
     ]
-    judged = [f"Against the {unit(track)}s before it, {period}: {answer}"]
+    judged = [
+        f"{period} (the latest with enough outcomes) against earlier {unit(track)}s: {answer}"
+    ]
     judged += [f"Worse in {listed(worse[::-1], 6)}"] * (worse not in ([], [period]))
     return judged + lines if lines else []
 

@@ -213,8 +213,10 @@ def out_of_range(series: Series) -> Finding | None:
             2 * series.counts[equal].sum()
             > series.counts[outside & ((numbers < middle) == (DEFAULTS[index] < middle))].sum()
         )
-        # In a narrow bin a row of nines is no accident, though a zero may be.
-        telling = EVIDENCE * bool(series.marker < 1 << 14 and index)
+        # In a narrow bin a row of nines is no accident, though a zero may be. The nearer
+        # they lie to the column's own tail, the more easily that could have reached them.
+        remote = 1 if negative[equal].any() else min((distance[equal].max() - 1) / FAR, 1)
+        telling = EVIDENCE * remote * bool(series.marker < 1 << 14 and index)
         if alone and (
             found := marked(
                 equal, "default", DEFAULT, f"equal to {DEFAULTS[index]:z,.10g}", telling

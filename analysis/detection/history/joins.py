@@ -25,9 +25,8 @@ def misjoined(
     names = summaries.links[slots[-1]].names
     asked = np.isin(names, list(sound))
     starts = np.linspace(span.start, span.end, 9 if span.size > span.split + span.period else 3)
-    for since in np.unique(starts[:-1].astype(int)).tolist():
-        # The loss is sudden, so a long current table is judged on a little of it at a time.
-        length = min(span.end - since, max(span.period, span.split // STRETCHES))
+
+    def lost_from(since: int, length: int) -> list[tuple[int, int]]:
         last = slots[slots < max(span.start, since - length)][-1]
         now = (slots >= since) & (slots < since + length)
         stretches = np.where(now, 0, 1 + (last - slots) // length)
@@ -35,7 +34,14 @@ def misjoined(
         sums = np.zeros((stretches[wanted].max() + 1, 4, len(names), len(names)))
         for slot, stretch in zip(slots[wanted], stretches[wanted], strict=True):
             sums[stretch] += summaries.links[slot].over(names)
-        if lost := _lost(*_correlations(sums), asked):
+        return _lost(*_correlations(sums), asked)
+
+    for since in np.unique(starts[:-1].astype(int)).tolist():
+        # The loss is sudden, so a long current table is judged on a little of it at a time.
+        length = min(span.end - since, max(span.period, span.split // STRETCHES))
+        lost = lost_from(since, length)
+        # A link that has only weakened can vanish by chance in one stretch, but seldom in two.
+        if lost and (since + 2 * length > span.end or lost_from(since, 2 * length)):
             words = "no longer goes with {}, as it always did"
             return [
                 Finding(names[i], "join", words.format(names[j]), since, 1, MISJOINED)

@@ -132,8 +132,8 @@ def score_summaries(reference: Summary, current: Summary) -> float:
     if not (len(a) and len(b)):
         return 0.0
     if reference.categories or current.categories:
-        cells = category_cells(category_counts(reference, current), merge_singles=True)
-        return float(cells.score(cells.gap, WEIGHTS))
+        cells = category_cells({0: category_counts(reference, current)}, merge_singles=True)
+        return cells.score(cells.gap, WEIGHTS).item()
     if reference.counts is None and current.counts is None:
         return score_sorted(a, b, presorted.bin_edges(a, b), WEIGHTS).score
     values = np.concatenate([a, b])
