@@ -91,15 +91,26 @@ def parser() -> argparse.ArgumentParser:
     add = command("chapters", "list the chapters and their parameters").add_argument
     add("chapter", nargs="?", metavar="CHAPTER", help="list only this one")
 
-    add = command("data", "list, fetch or verify the public data sets").add_argument
+    add = command(
+        "data", "list, fetch or verify the public data sets, or write the example files"
+    ).add_argument
     add(
         "action",
         nargs="?",
         default="list",
-        choices=["list", "fetch", "verify"],
+        choices=["list", "fetch", "verify", "examples"],
         help="default: list",
     )
-    add("names", nargs="*", metavar="NAME", help="default: all")
+    add("names", nargs="*", metavar="NAME", help="default: all; for examples, a folder")
+
+    add = command(
+        "incident", "deal a year of flights with hidden faults, or mark a diagnosis"
+    ).add_argument
+    add("action", choices=["deal", "mark"], help="write the year, or mark a diagnosis of it")
+    add("seed", type=int, metavar="SEED", help="a whole number; each gives another year")
+    add(
+        "file", nargs="?", metavar="FILE", help="the year (default: incident.csv), or the diagnosis"
+    )
     return top
 
 

@@ -16,7 +16,7 @@ from analysis.adaptation.comparison import findings
 from analysis.adaptation.harm import Harm, Measure
 from analysis.files import BOOK
 from analysis.publishing import chapters, console, file_comparison
-from analysis.publishing.parameters import from_yaml, typed
+from analysis.publishing.reruns.parameters import from_yaml, typed
 from analysis.simulation.demo import demo_tables
 
 EXAMPLE = re.compile(r"```console\n(.*?)```", re.DOTALL)
@@ -140,7 +140,7 @@ def test_parameters_keep_the_spelling_of_names_and_codes(folder):
         "quick": True,
     }
     parameters = {name: chapters.Parameter(value, "") for name, value in defaults.items()}
-    chapter = chapters.Chapter("c", "C", [], parameters, folder)
+    chapter = chapters.Chapter("c", "C", [], parameters, folder, [], [])
     (folder / "p.yaml").write_text(
         "by_column: 2024\nskip_columns: 1, b\narea: NO\n"
         "code: 0123\nyears: [2023, Q1]\nrate: 1e-2\nquick: no"
@@ -217,6 +217,8 @@ def examples():
 def test_documented_examples(driftbook, folder, block):
     """`cat` shows a file, which is made here; `...` stands for any text."""
     status = None
+    for name in ["last.csv", "this.csv", "both.csv"] * ("data examples" in block):
+        (folder / name).unlink()
     for step in re.split(r"(?m)^\$ ", block.replace("\\\n", ""))[1:]:
         line, _, shown = step.partition("\n")
         if line.startswith("cat "):
@@ -240,3 +242,13 @@ def test_a_gate_that_tested_nothing_does_not_pass(driftbook):
     last[:2].to_csv("a.csv", index=False)
     last[2:4].to_csv("b.csv", index=False)
     assert driftbook("compare a.csv b.csv --fail-on significant")[0] == 1
+
+
+def test_example_files_replace_nothing_of_the_users(driftbook, folder):
+    mine = (folder / "this.csv").read_bytes()
+    (folder / "last.csv").unlink()
+    status, _, err = driftbook("data examples")
+    assert status == 2 and "nothing was written" in err
+    assert (folder / "this.csv").read_bytes() == mine and not (folder / "last.csv").exists()
+    assert driftbook("data examples new")[0] == driftbook("data examples new")[0] == 0
+    assert "entry_grade" in driftbook("compare new/last.csv new/this.csv")[1]

@@ -14,7 +14,7 @@ import nbformat
 import yaml
 
 from analysis.errors import InputError
-from analysis.files import BOOK, BUILD, ROOT
+from analysis.files import BOOK, BUILD, DATA, ROOT
 from analysis.inputs.datasets.sources import NoNetwork, SourceUnavailable, available
 from analysis.parallel import end_with
 from analysis.publishing import chapters, pages, prose, records, runs
@@ -30,6 +30,7 @@ def chapter_files(path: Path, record: bool = False) -> tuple[dict[str, bytes], s
     if record and chapter.downloads and how != "recorded":
         records.refresh(chapter.name, probed)
     notebook = prose.filled(probed)
+    notebook.cells = prose.answer_first(notebook.cells, {"markdown"})
     repository = yaml.safe_load((ROOT / "_config.yml").read_text("utf-8")).get("repository")
     page = pages.book_page(chapter, notebook, recorded=how == "recorded", repository=repository)
     notebooks = {chapter.name: page}
@@ -51,6 +52,7 @@ def fixed_files() -> dict[str, bytes]:
     # Copied as an extra file: Jupyter Book would load a static script a second time.
     script = Path(mathjax.origin).parent / "static/mathjax/tex-svg-full.js"
     paths["extra/_static/mathjax.js"] = script
+    paths["extra/claims.csv"] = DATA / "results" / "claims.csv"
     return {name: path.read_bytes() for name, path in paths.items()}
 
 

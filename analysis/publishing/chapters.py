@@ -3,18 +3,21 @@
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import jupytext
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 
-from analysis.errors import InputError, require_names
+from analysis.errors import require_names
 from analysis.files import BOOK
 from analysis.inputs.datasets import SOURCES
 from analysis.publishing import prose
 
-ORIGINAL_ONLY = {"original-data", "exercise", "solution"}
+ORIGINAL_ONLY = {"original-data", "exercise", "solution", "quiz"}
+BOOK_ONLY_FROM = "## Summary"
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Chapter:
     sources: list[str]
     parameters: dict[str, Parameter]
     path: Path
+    needs: list[str]  # columns that must be named or inferred, on a reader's table
+    infers: list[str]  # columns that are inferred if they can be
 
     @property
     def downloads(self) -> list[str]:
@@ -44,7 +49,10 @@ class Chapter:
         """The unexecuted notebook, without the cells that would not be true of this run."""
         notebook = jupytext.read(self.path, fmt="py:percent")
         untrue = ORIGINAL_ONLY if own_data else {"own-data"}
-        notebook.cells = [cell for cell in notebook.cells if not prose.tags(cell) & untrue]
+        cells = takewhile(
+            lambda c: not (own_data and c.source.startswith(BOOK_ONLY_FROM)), notebook.cells
+        )
+        notebook.cells = [cell for cell in cells if not prose.tags(cell) & untrue]
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
         notebook.metadata = NotebookNode(kernelspec=NotebookNode(kernel))
         return notebook
@@ -56,8 +64,10 @@ def read(path: Path) -> Chapter:
     texts = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
     heading = next(c.source for c in texts if "own-data" not in prose.tags(c)).splitlines()[0]
     code = "\n".join(cell.source for cell in notebook.cells if "parameters" in prose.tags(cell))
-    sources = list(notebook.metadata.get("sources", []))
-    return Chapter(path.stem, heading.lstrip("# "), sources, _parameters(code), path)
+    sources, needs, infers = (
+        list(notebook.metadata.get(k, [])) for k in ("sources", "needs", "infers")
+    )
+    return Chapter(path.stem, heading.lstrip("# "), sources, _parameters(code), path, needs, infers)
 
 
 def _parameters(code: str) -> dict[str, Parameter]:
@@ -82,59 +92,24 @@ def find(name: str) -> Chapter:
     return read(BOOK / f"{name}.py")
 
 
-def checked(chapter: Chapter, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that differ from the defaults, with paths made absolute.
-
-    A misspelt parameter or column is refused here, since papermill would only warn.
-    """
-    require_names(parameters, chapter.parameters, f"parameter of {chapter.name!r}")
-    defaults = {name: parameter.default for name, parameter in chapter.parameters.items()}
-    given = {name: value for name, value in parameters.items() if value != defaults[name]}
-    values = defaults | given
-    paths = [name for name in given if name.split("_")[-1] == "path" and given[name] is not None]
-    for name in paths:
-        given[name] = str(Path(str(given[name])).expanduser().resolve())
-        if not Path(given[name]).exists():
-            raise InputError(f"There is no file {parameters[name]} (parameter {name}).")
-    # Defaults name columns of the book's data, so they are checked only against other files.
-    names = [n for n in (values if paths else given) if n.endswith(("_column", "_columns"))]
-    if any(values[name] not in (None, []) for name in names):
-        headers = _headers([given[name] for name in paths], chapter.sources)
-        for name in names:
-            if headers and values[name] is not None:
-                column = _spelt_as_in(headers, name, values[name])
-                if column != defaults[name]:
-                    given[name] = column
-    return given
-
-
-def _headers(paths: list[str], sources: list[str]) -> list[str]:
-    from analysis.inputs.datasets import load
-    from analysis.inputs.tables import read_names
-
-    tables = map(read_names, paths) if paths else map(load, sources)
-    return list(dict.fromkeys(column for table in tables for column in table))
-
-
-def _spelt_as_in(headers: list[str], parameter: str, value: Any) -> Any:
-    from analysis.inputs.headers import find as find_columns
-
-    try:
-        columns = find_columns(value if isinstance(value, list | tuple) else [value], headers)
-    except InputError as error:
-        raise InputError(f"{error} Set the parameter {parameter}.") from error
-    return columns if parameter.endswith("_columns") else columns[0]
-
-
 def run(name: str, parameters: Mapping[str, Any] | None = None) -> NotebookNode:
-    """Execute a chapter, and give a notebook whose text holds that run's values."""
+    """Execute a chapter, and give a notebook whose text holds that run's values.
+
+    What was inferred is stated under the answer, and kept in the metadata as `inferred`.
+    """
     from analysis.publishing.kernel import execute
+    from analysis.publishing.reruns.checking import checked
 
     chapter = find(name)
-    given = checked(chapter, parameters or {})
+    given, notes = checked(chapter, parameters or {})
     probed = prose.with_probes(chapter.notebook(own_data=bool(given)))
     notebook = prose.filled(execute(name, probed, given))
+    if notes:
+        stated = "> Not given, so read from the table: " + prose.as_text(" ".join(notes))
+        notebook.cells.append(new_markdown_cell(stated, metadata={"tags": ["answer"]}))
+    notebook.metadata["inferred"] = notes
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = prose.portable(cell.source)
+    notebook.cells = prose.answer_first(notebook.cells, {"markdown"})
     return notebook

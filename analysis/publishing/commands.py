@@ -4,6 +4,9 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable
+from hashlib import sha256
+from itertools import chain, count
+from json import dumps, loads
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +104,7 @@ def run(
     import nbformat
 
     from analysis.publishing import chapters, standalone
-    from analysis.publishing.parameters import from_yaml, typed
+    from analysis.publishing.reruns.parameters import from_yaml, typed
 
     written = from_yaml(Path(parameters_file)) if parameters_file else {}
     written.update((name, value) for name, value in parameter)
@@ -111,20 +114,35 @@ def run(
     page = _output(name, inputs)
     kept_name = str(Path(name).with_suffix(".ipynb"))
     kept = _output(kept_name, [*inputs, str(page)], ".ipynb")
-    if kept.exists() and not _ours(kept):
+    if kept.exists() and b'"driftbook": {' not in kept.read_bytes():
         raise InputError(f"{kept_name} is not a notebook that driftbook wrote. Choose another -o.")
     with progress() as stage:
         stage(f"Running {chapter}")
         notebook = chapters.run(chapter, values)
-    notebook.metadata["driftbook"] = {"chapter": chapter}
-    with atomic(page) as page_draft, atomic(kept) as notebook_draft:
+    notebook.metadata["driftbook"] = {"chapter": chapter, "written": _digest(notebook)}
+    others = (kept.with_stem(f"{kept.stem}-{number}") for number in count(2))
+    free = next(path for path in chain([kept], others) if not _holds_work(path))
+    with atomic(page) as page_draft, atomic(free) as notebook_draft:
         page_draft.write_text(standalone.page(notebook), "utf-8")
         notebook_draft.write_text(nbformat.writes(notebook), "utf-8")
-    say(printable(f"Wrote {name} and {kept_name}"))
+    spared = [f"{kept_name} may hold your edits, so it is left as it is."] * (free != kept)
+    for line in *notebook.metadata["inferred"], *spared:
+        say(printable(line))
+    say(printable(f"Wrote {name} and {Path(kept_name).with_name(free.name)}"))
 
 
-def _ours(notebook: Path) -> bool:
-    return b'"driftbook": {' in notebook.read_bytes()
+def _digest(notebook: Any) -> str:
+    cells = [[cell["cell_type"], "".join(cell["source"])] for cell in notebook["cells"]]
+    return sha256(dumps(cells).encode()).hexdigest()
+
+
+def _holds_work(path: Path) -> bool:
+    """Whether there is a file here other than a notebook whose cells are as `run` wrote them."""
+    try:
+        notebook = loads(path.read_bytes())
+        return bool(notebook["metadata"]["driftbook"]["written"] != _digest(notebook))
+    except (OSError, ValueError, LookupError, TypeError):
+        return os.path.lexists(path)
 
 
 def _output(name: str, inputs: Iterable[str | None], suffix: str = ".html") -> Path:
@@ -160,6 +178,8 @@ def data(action: str, names: list[str]) -> None:
     from analysis.inputs.datasets import SOURCES
     from analysis.inputs.datasets.sources import available, folders
 
+    if action == "examples":
+        return _write_examples(names)
     require_names(names, SOURCES, "data source")
     width, failures = max(map(len, names or SOURCES)), 0
     for name in names or SOURCES:
@@ -174,6 +194,43 @@ def data(action: str, names: list[str]) -> None:
     say(f"\nLooked in {' and '.join(map(str, folders()))}")
     if failures:
         raise InputError(f"Could not {action} {failures} of the sources.")
+
+
+def _write_examples(folders: list[str]) -> None:
+    from analysis.simulation.demo import example_files
+
+    if len(folders) > 1:
+        raise InputError("data examples takes one folder, or none for this one.")
+    _write_new({Path(*folders, name): text for name, text in example_files().items()})
+
+
+def _write_new(files: dict[Path, str]) -> None:
+    """Write them all, unless one would replace a file that differs from it."""
+    for path, text in files.items():
+        if os.path.lexists(path) and path.read_bytes() != text.encode():
+            raise InputError(f"{path} exists and differs, so nothing was written.")
+    for path, text in files.items():
+        with atomic(path) as draft:
+            draft.write_bytes(text.encode())
+    say(printable(f"Wrote {', '.join(map(str, files))}"))
+
+
+def incident(action: str, seed: int, file: str | None) -> None:
+    from analysis.experiments import capstone
+    from analysis.inputs.datasets import load
+    from analysis.inputs.tables import read_table
+
+    if seed < 0:
+        raise InputError("The seed is a whole number from 0.")
+    flights, truth = capstone.deal(load("flights"), seed)
+    if action == "deal":
+        year = Path(file or "incident.csv")
+        table = flights.to_csv(index=False, lineterminator="\n", float_format="%.6g")
+        _write_new({year: table})
+    elif file is None:
+        raise InputError("Name the file that holds your diagnosis.")
+    else:
+        say(str(capstone.mark(read_table(file), truth)))
 
 
 def _verified(name: str, *, download: bool) -> str:

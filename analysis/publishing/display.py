@@ -3,21 +3,26 @@
 import base64
 import io
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from html import escape
+from itertools import chain, repeat
+from textwrap import fill
 from typing import Any
+from unicodedata import east_asian_width
 
 import matplotlib
 import pandas as pd
 from IPython.display import HTML, display
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from PIL import Image
+from matplotlib.legend import Legend
+from matplotlib.transforms import Bbox
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888"]
 BLUE, ORANGE, GREEN, PINK, YELLOW, SKY, BLACK, GREY = PALETTE
-WIDTH = 6.4
+WIDTH, LETTERS_AN_INCH = 6.4, 13
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.grid": True,
@@ -26,12 +31,15 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
+    "date.converter": "concise",
     "figure.facecolor": "white",
     "font.size": 11,
     "grid.color": "#ebebeb",
     "legend.fontsize": 10,
     "legend.frameon": False,
     "lines.linewidth": 2,
+    "svg.fonttype": "none",  # The browser draws the text, so any script is legible.
+    "svg.hashsalt": "",
     "text.parse_math": False,  # A dollar sign in a user's column name is a dollar sign.
     "xtick.labelsize": 10,
     "ytick.labelsize": 10,
@@ -40,7 +48,8 @@ _NUMBER = re.compile(r"\W*\d(\W|\d|e[-+]| to )*")
 _SLIDE = (
     "const frames = this.closest('figure').querySelectorAll('img');"
     "frames.forEach((frame, i) => frame.style.display = i == this.value ? '' : 'none');"
-    "this.nextElementSibling.value = this.ariaValueText = frames[this.value].dataset.value;"
+    "this.ariaValueText = frames[this.value].dataset.value;"
+    "this.parentNode.querySelector('output').value = this.ariaValueText;"
 )
 
 
@@ -61,7 +70,7 @@ def date_axis(ax: Any) -> None:
 
 def show(canvas: Figure, caption: str) -> None:
     """Display a figure. The caption is also its description for screen readers."""
-    display(HTML(_framed(_image(canvas, caption), caption)))
+    display(HTML(_framed(_zoomable(_image(canvas, caption)), caption)))
 
 
 def slider(
@@ -76,11 +85,12 @@ def slider(
         data = f' data-value="{escape(names[-1])}"'
         frames.append(_image(draw(value), description, data, hidden=bool(frames)))
     control = (
-        f'<label class="slider">{escape(label)} <input type="range" min="0" value="0" '
-        f'max="{len(frames) - 1}" autocomplete="off" oninput="{_SLIDE}">'
-        f"<output>{escape(names[0])}</output></label>"
+        f'<label class="slider"><span>{escape(label)}: <output>{escape(names[0])}</output></span>'
+        f'<input type="range" min="0" value="0" max="{len(frames) - 1}" autocomplete="off" '
+        'style="display:block;width:100%;max-width:40rem" '
+        f'aria-valuetext="{escape(names[0])}" oninput="{_SLIDE}"></label>'
     )
-    display(HTML(_framed(control + "".join(frames), caption)))
+    display(HTML(_framed(control + _zoomable("".join(frames)), caption)))
 
 
 def table(frame: pd.DataFrame | pd.Series, *, digits: int = 3, caption: str = "") -> None:
@@ -88,15 +98,18 @@ def table(frame: pd.DataFrame | pd.Series, *, digits: int = 3, caption: str = ""
     display(HTML(table_html(frame, digits=digits, caption=caption)))
 
 
-def table_html(frame: pd.DataFrame | pd.Series, *, digits: int = 3, caption: str = "") -> str:
-    """The markup behind `table`."""
+def table_html(
+    frame: pd.DataFrame | pd.Series, *, digits: int = 3, caption: str = "", tags: Iterable[str] = ()
+) -> str:
+    """The markup behind `table`. `tags` gives the rows their classes, to be filtered by."""
     shown = frame.to_frame() if isinstance(frame, pd.Series) else frame
     if any(shown.index.names) or not pd.api.types.is_integer_dtype(shown.index):
         names = [" " if name is None else name for name in shown.index.names]
         shown = shown.reset_index(names=names, allow_duplicates=True)
     headers = [" ".join(map(str, c)).strip() if isinstance(c, tuple) else c for c in shown.columns]
     columns = [_cells(shown.iloc[:, i], header, digits) for i, header in enumerate(headers)]
-    head, *body = (f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
+    opens = chain(["<tr>"], (f'<tr class="{escape(tag)}">' for tag in tags), repeat("<tr>"))
+    head, *body = (f"{''.join(row)}</tr>" for row in zip(opens, *columns, strict=False))
     grid = f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"
     return _framed(f'<div class="scrolls" tabindex="0">{grid}</div>', caption)
 
@@ -127,14 +140,42 @@ def _text(value: Any, digits: int) -> str:
     return f"{value:,}" if pd.api.types.is_integer(value) and value > 9999 else str(value)
 
 
+def wrap(text: object, width: int = 24) -> str:
+    """A label on as many lines as it needs. Wide characters, as in Chinese, count double."""
+    words = str(text)
+    room = sum(1 + (east_asian_width(letter) in "WF") for letter in words)
+    return fill(words, max(1, width * len(words) // room)) if room > width else words
+
+
 def _image(canvas: Figure, description: str, attributes: str = "", hidden: bool = False) -> str:
-    drawn, packed = io.BytesIO(), io.BytesIO()
-    canvas.savefig(drawn, format="png", dpi=180, pil_kwargs={"compress_level": 0})
-    picture = Image.open(drawn).convert("RGB")
-    picture.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "png")
-    source = "data:image/png;base64," + base64.b64encode(packed.getvalue()).decode()
+    drawn = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        _fit_labels(canvas)
+        canvas.draw_without_rendering()
+        canvas.set_layout_engine("none")
+        # Whatever still reaches past the edge makes the picture larger.
+        whole = Bbox.union([canvas.bbox_inches, canvas.get_tightbbox()])
+        blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        canvas.savefig(drawn, format="svg", bbox_inches=whole, metadata=blank)
+    source = "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()
     style = "max-width:100%" + (";display:none" if hidden else "")
     return f'<img alt="{escape(description)}"{attributes} style="{style}" src="{source}">'
+
+
+def _fit_labels(canvas: Figure) -> None:
+    """Wrap titles, axis labels and legends, since they may hold a reader's long names."""
+    for ax in canvas.axes:
+        across, up = LETTERS_AN_INCH * ax.get_position().size * canvas.get_size_inches()
+        ax.set_title(wrap(ax.get_title("left"), int(across)))
+        ax.set(xlabel=wrap(ax.get_xlabel(), int(across)), ylabel=wrap(ax.get_ylabel(), int(up)))
+    for legend in canvas.findobj(Legend):
+        for entry in legend.get_texts():
+            entry.set_text(wrap(entry.get_text(), 28))
+
+
+def _zoomable(images: str) -> str:
+    return f'<div class="scrolls zooms" onclick="this.classList.toggle(\'zoomed\')">{images}</div>'
 
 
 def _framed(content: str, caption: str) -> str:

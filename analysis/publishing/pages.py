@@ -5,6 +5,7 @@ from copy import deepcopy
 from itertools import groupby
 from urllib.parse import quote, urlsplit
 
+from markdown_it import MarkdownIt
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
@@ -36,6 +37,10 @@ def book_page(
             if "exercise" in tags(cell):
                 number += 1
                 cell.source = _exercise(cell.source, f"{chapter.name}-{number}")
+            if "quiz" in tags(cell):
+                cell.source = _quiz(cell.source)
+            if "answer" in tags(cell) and cell.cell_type == "markdown":
+                cell.source = f":::{{admonition}} The answer\n:class: tip\n\n{cell.source}\n:::"
             if "parameters" in tags(cell) and "remove-input" not in tags(cell):
                 cell.metadata.tags.append("hide-input")
                 cell.metadata.mystnb = {"code_prompt_show": "Show this chapter's parameters"}
@@ -53,7 +58,7 @@ def download(notebook: NotebookNode, *, solutions: bool) -> NotebookNode:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
         else:
-            cell.source = portable(cell.source)
+            cell.source = portable(_quiz(cell.source) if "quiz" in tags(cell) else cell.source)
         copy.cells.append(cell)
         if "exercise" in tags(cell) and not solutions:
             copy.cells.append(new_code_cell("# Your answer"))
@@ -71,6 +76,24 @@ def _exercise(source: str, label: str) -> str:
     return f":::{{exercise}} {match[1] or ''}\n:label: {label}\n\n{match[2]}\n:::"
 
 
+def choices(source: str) -> tuple[str, list[tuple[bool, str, str]]]:
+    """A quiz's question, and for each choice whether it is right, its text and its explanation."""
+    question, *items = re.split(r"\n- (?=\[[ x]\] )", source)
+    parts = [" ".join(item[4:].split()).partition(" // ") for item in items]
+    return question.strip(), [(i[1] == "x", p[0], p[2]) for i, p in zip(items, parts, strict=True)]
+
+
+def _quiz(source: str) -> str:
+    """Each choice opens to show its explanation, with no script."""
+    (question, options), inline = choices(source), MarkdownIt().renderInline
+    folds = [
+        f'<details class="{"right" if right else "wrong"}"><summary>{inline(text)}</summary>'
+        f"<p><strong>{'Yes' if right else 'No'}.</strong> {inline(why)}</p></details>"
+        for right, text, why in options
+    ]
+    return f'{question}\n\n<div class="quiz">{"".join(folds)}</div>'
+
+
 def _links(chapter: Chapter, repository: dict) -> str:
     links = [
         f"{{download}}`Notebook <downloads/{chapter.name}.ipynb>`",
@@ -78,7 +101,7 @@ def _links(chapter: Chapter, repository: dict) -> str:
     ]
     if repository.get("url"):
         project = urlsplit(repository["url"]).path.strip("/")
-        target = quote(f"notebooks/book/{chapter.name}.py", safe="")
+        target = quote(f"notebooks/book/{chapter.name}.py?factory=Jupytext+Notebook", safe="")
         address = f"https://mybinder.org/v2/gh/{project}/{repository.get('branch', 'main')}"
         links.append(f"[Launch on Binder]({address}?urlpath={target})")
     return ":::{container} chapter-links\n" + " · ".join(links) + "\n:::"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from copy import deepcopy
 from functools import cache
 
@@ -11,8 +12,11 @@ from nbformat.v4 import new_code_cell
 from analysis.files import BOOK
 
 FIELD = re.compile(r"\{\{ (.+?) \}\}")
+WORDS = "from analysis.publishing import words as say"
+# A number that starts a line would start a list if a full stop or bracket followed it.
+_WITH_STOP = re.compile(FIELD.pattern + r"([.)]?)")
 CITATION = re.compile(r"\{cite:([tp])\}`([^`]+)`")
-LINK = re.compile(r"\{(?:doc|term)\}`([^`<]+?)(?:\s*<[^`>]+>)?`")
+LINK = re.compile(r"\{(?:doc|term|ref)\}`([^`<]+?)(?:\s*<[^`>]+>)?`")
 
 
 def tags(cell: NotebookNode) -> set[str]:
@@ -27,7 +31,7 @@ def with_probes(notebook: NotebookNode) -> NotebookNode:
     for cell in cells:
         if cell.cell_type == "markdown" and (fields := FIELD.findall(cell.source)):
             strings = ", ".join(f'f"""{{ {field.strip()}}}"""' for field in fields)
-            code = f"print(__import__('json').dumps([{strings}]))"
+            code = f"{WORDS}\nprint(__import__('json').dumps([{strings}]))"
             probed.cells.append(new_code_cell(code, metadata={"tags": ["probe"]}))
         probed.cells.append(cell)
     return probed
@@ -44,9 +48,24 @@ def filled(notebook: NotebookNode) -> NotebookNode:
             values.extend(json.loads(printed))
             continue
         if cell.cell_type == "markdown":
-            cell.source = FIELD.sub(lambda _: as_text(values.pop(0)), cell.source)
+            cell.source = _WITH_STOP.sub(lambda field: _inserted(values.pop(0), field), cell.source)
         result.cells.append(cell)
     return result
+
+
+def _inserted(value: str, field: re.Match[str]) -> str:
+    opens_line = not field.string[: field.start()].rpartition("\n")[2].strip(" ->")
+    return as_text(value) + "\\" * (opens_line and value.isdigit() and bool(field[2])) + field[2]
+
+
+def answer_first(cells: list[NotebookNode], kinds: Collection[str]) -> list[NotebookNode]:
+    """Answers are worked out last. Those in cells of these `kinds` move up to follow the title."""
+    title = next(cell for cell in cells if cell.cell_type == "markdown")
+
+    def place(cell: NotebookNode) -> tuple[bool, bool]:
+        return cell is not title, not ("answer" in tags(cell) and cell.cell_type in kinds)
+
+    return sorted(cells, key=place)
 
 
 def as_text(value: str) -> str:

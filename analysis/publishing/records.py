@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import io
 import json
 import re
 from pathlib import Path
@@ -13,7 +12,9 @@ from analysis.errors import InputError
 from analysis.files import ROOT, atomic
 
 RECORDS = ROOT / "book" / "recorded"
-PICTURE = re.compile(r"data:image/png;base64,([A-Za-z0-9+/=]+)")
+PICTURE = re.compile(r"data:image/svg\+xml;base64,([A-Za-z0-9+/=]+)")
+_DECIMAL = re.compile(r"-?\d+\.\d{3,}|(?<=[ ML])-?\d+(?:\.\d+)?(?=[ \n])")
+_NAME = re.compile(r"[pm][0-9a-f]{10}")  # hashes of coordinates
 
 
 def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
@@ -76,12 +77,9 @@ def _code(notebook: NotebookNode) -> str:
 
 
 def _alike(first: str, second: str) -> bool:
-    """Machines shade edges differently; a moved line or point changes pixels by far more."""
-    import numpy as np
-    from PIL import Image
-
-    a, b = (
-        np.asarray(Image.open(io.BytesIO(base64.b64decode(text))).convert("L"), dtype=int)
-        for text in (first, second)
+    """Machines round coordinates differently; a moved line or point changes them by far more."""
+    a, b = (_NAME.sub("", base64.b64decode(text).decode()) for text in (first, second))
+    places = zip(_DECIMAL.findall(a), _DECIMAL.findall(b), strict=False)
+    return _DECIMAL.sub("", a) == _DECIMAL.sub("", b) and all(
+        abs(float(x) - float(y)) < 0.5 for x, y in places
     )
-    return a.shape == b.shape and bool(np.count_nonzero(abs(a - b) > 64) < 20)

@@ -47,11 +47,11 @@ def inline(result: Findings) -> str:
     return markup.inline(_whole(result))
 
 
-def show(section: Callable[[Any], str], result: Any) -> None:
-    """Display one section in a chapter."""
+def show(section: Callable[[Any], str], result: Any, empty: str = "Nothing to show.") -> None:
+    """Display one section in a chapter, or these words if it is `empty`."""
     from IPython.display import HTML, display
 
-    display(HTML(markup.scoped(section(result) or paragraph("Nothing to show."))))
+    display(HTML(markup.scoped(section(result) or paragraph(empty))))
 
 
 def _whole(result: Findings) -> str:

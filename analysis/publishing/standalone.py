@@ -10,20 +10,20 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 
 from analysis.publishing.markup import document
-from analysis.publishing.prose import tags
+from analysis.publishing.prose import answer_first, tags
 
 # The cells of parameters hold the defaults, which may not apply, and paths on the user's machine.
-NO_CODE = {"remove-input", "parameters", "injected-parameters"}
+NO_CODE = {"hide-input", "remove-input", "parameters", "injected-parameters", "answer"}
 
 
 def page(notebook: NotebookNode) -> str:
-    """The text and results, with the code folded away."""
+    """The text and results, with the code folded away and the answer's figure at the top."""
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
     markdown.use(dollarmath_plugin, renderer=_mathml)
     parts = [
         markdown.render(cell.source) if cell.cell_type == "markdown" else _code(cell)
-        for cell in notebook.cells
-        if "remove-cell" not in tags(cell)
+        for cell in answer_first(notebook.cells, {"markdown", "code"})
+        if not tags(cell) & {"remove-cell", "quiz"}
     ]
     heading = next((p.partition("</h1>")[0][4:] for p in parts if p.startswith("<h1>")), "")
     return document(f"{heading} | Driftbook", "".join(parts), _settings(notebook))

@@ -43,11 +43,10 @@ def demo_tables(students: int = 3000, *, rng: int = 0) -> tuple[pd.DataFrame, pd
     return last_year, this_year
 
 
-def demo_flights(flights: pd.DataFrame) -> pd.DataFrame:
-    """A real year of flights, with a model's `risk` that each is `late`, and one planted fault.
+def flights_with_risk(flights: pd.DataFrame) -> pd.DataFrame:
+    """A real year of flights, with a model's `risk` that each is `late`.
 
-    The model is the first quarter's share of late flights by airport and hour. For three weeks
-    from 9 October, distances are in kilometres.
+    The model is the first quarter's share of late flights by airport and hour.
     """
     day = pd.to_datetime(flights[["year", "month", "day"]])
     kept = ["carrier", "origin", "dest", "hour", "distance", "air_time", "dep_delay"]
@@ -58,5 +57,18 @@ def demo_flights(flights: pd.DataFrame) -> pd.DataFrame:
     table.insert(0, "date", day)
     trained = table.late.where(day < "2013-04-01")
     table["risk"] = trained.groupby([table.origin, table.hour]).transform("mean").round(3)
-    table.loc[day.between("2013-10-09", "2013-10-29"), "distance"] *= 1.609
     return table.sort_values("date", kind="stable", ignore_index=True)
+
+
+def demo_flights(flights: pd.DataFrame) -> pd.DataFrame:
+    """The same with one planted fault: for three weeks from 9 October, distances in kilometres."""
+    table = flights_with_risk(flights)
+    table.loc[table.date.between("2013-10-09", "2013-10-29"), "distance"] *= 1.609
+    return table
+
+
+def example_files() -> dict[str, str]:
+    """The text of each file that the documented commands use."""
+    last, this = demo_tables()
+    tables = {"last.csv": last, "this.csv": this, "both.csv": pd.concat([last, this])}
+    return {name: table.to_csv(index=False, lineterminator="\n") for name, table in tables.items()}

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from analysis.files import BOOK, BUILD
-from analysis.publishing import chapters, records, runs
+from analysis.publishing import chapters, pages, records, runs
 from analysis.publishing.prose import tags
 
 CHAPTERS = chapters.catalogue()
@@ -29,11 +29,25 @@ def test_the_recorded_run_is_current(chapter):
 def test_a_chapter_is_fit_to_teach_from(chapter):
     cells = chapter.notebook().cells
     text = "\n".join(cell.source for cell in cells)
-    assert all(part in text for part in ("You will learn", "## Summary", "## Exercises"))
+    ending = ["## Summary", "## Check yourself", "## Exercises", "## Further reading"]
+    assert all(part in text for part in ["You will learn", *ending])
+    assert "{cite:" in text.partition(ending[-1])[2]
+    assert any("answer" in tags(cell) and cell.cell_type == "markdown" for cell in cells)
     exercises = [i for i, cell in enumerate(cells) if "exercise" in tags(cell)]
-    assert len(exercises) >= 2
+    kinds = {cells[i].source[2:].partition(":")[0] for i in exercises}
+    assert kinds == {"Predict", "Code", "Judge"}
     assert all("solution" in tags(cells[i + 1]) for i in exercises)
+    quizzes = [pages.choices(cell.source)[1] for cell in cells if "quiz" in tags(cell)]
+    assert len(quizzes) >= 2
+    for choices in quizzes:
+        assert sum(right for right, *_ in choices) == 1 and all(why for *_, why in choices)
     assert all(parameter.help for parameter in chapter.parameters.values())
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: chapter.name)
+def test_a_rerun_refers_to_no_other_page(chapter):
+    if any("path" in name for name in chapter.parameters):
+        assert "{doc}" not in str([cell.source for cell in chapter.notebook(own_data=True).cells])
 
 
 @pytest.mark.chapter

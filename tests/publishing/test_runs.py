@@ -9,6 +9,7 @@ from analysis import InputError
 from analysis.inputs.datasets import SOURCES
 from analysis.inputs.datasets.sources import Source
 from analysis.publishing import chapters, pages, prose, records, runs, standalone
+from analysis.publishing.reruns.checking import checked
 
 pytestmark = pytest.mark.chapter
 
@@ -136,7 +137,7 @@ def test_on_other_data_nothing_about_the_original_survives(toy, monkeypatch):
 def test_a_misspelling_fails_before_the_run(toy, monkeypatch, given, message):
     monkeypatch.chdir(toy)
     with pytest.raises(InputError, match=message):
-        chapters.checked(chapters.find("toy"), given)
+        checked(chapters.find("toy"), given)
 
 
 def test_students_get_no_solutions_and_launch_links_need_an_address(toy):
@@ -153,3 +154,11 @@ def test_students_get_no_solutions_and_launch_links_need_an_address(toy):
 def test_any_value_stays_text(value):
     [inline] = MarkdownIt().parseInline(prose.as_text(value))
     assert [(token.type, token.content) for token in inline.children] == [("text", value)]
+
+
+def test_a_number_that_starts_a_line_starts_no_list(toy):
+    (toy / "toy.py").write_text(
+        CHAPTER.replace("is {{ total:.1f }}.", "is\n# {{ total // 2 }}. So it is.")
+    )
+    html = standalone.page(chapters.run("toy"))
+    assert "1. So it is." in html and "<li>" not in html

@@ -1,7 +1,7 @@
 """An old term and a new one, scored by a model that was frozen between them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,13 +30,16 @@ class Term:
     features: np.ndarray
     scores: np.ndarray
     labels: np.ndarray  # UNKNOWN where the outcome is not in yet
-    names: tuple[str, ...]  # the table column behind each column of `features`
+    names: tuple[str, ...]  # of the columns of `features`
+    outcome: str = OUTCOME  # what class 1 means
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, rows: Any) -> "Term":
-        return Term(self.features[rows], self.scores[rows], self.labels[rows], self.names)
+        return replace(
+            self, features=self.features[rows], scores=self.scores[rows], labels=self.labels[rows]
+        )
 
     def sample(self, rows: int) -> "Term":
         """Up to `rows` of the rows, which are already in random order."""
@@ -50,10 +53,7 @@ class Term:
 
     @property
     def table(self) -> pd.DataFrame:
-        """The features by name, with the extra columns of an encoded one numbered."""
-        repeats = pd.Series(self.names).groupby(list(self.names)).cumcount()
-        names = [f"{n} ({i + 1})" if i else n for n, i in zip(self.names, repeats, strict=True)]
-        return pd.DataFrame(self.features, columns=names)
+        return pd.DataFrame(self.features, columns=self.names)
 
 
 def frozen_model(rng: int | np.random.Generator = 0) -> Refit:
@@ -108,23 +108,25 @@ def from_tables(
     `score` names a column of a model's probabilities, which for the old rows must be out of
     sample. Without it, half of the old rows train a logistic model and the rest are the old term.
     """
-    old, new = as_frame(old, "old term"), as_frame(new, "new term")
+    old, new = as_frame(old, "old table"), as_frame(new, "new table")
     old = old.dropna(subset=find([outcome], old))
     if name_key(outcome) not in map(name_key, new):
         new = new.assign(**{outcome: np.nan})
     if len(new) < FEWEST_NEW_ROWS:
-        raise InputError(f"The new term needs {FEWEST_NEW_ROWS} rows or more, not {len(new)}.")
+        raise InputError(f"The new table needs {FEWEST_NEW_ROWS} rows or more, not {len(new)}.")
     given = [] if score is None else [_probabilities(side, score) for side in (old, new)]
-    labels = _outcomes(*(side[find([outcome], side)[0]] for side in (old, new)), *given[:1])
+    labels, event = _outcomes(*(side[find([outcome], side)[0]] for side in (old, new)), *given[:1])
     unused = [outcome] if score is None else [outcome, score]
-    *features, names = as_matrices(old, new, [*unused, *find(ignore, [*old, *new])])
+    *features, names = as_matrices(old, new, [*unused, *find(ignore, [*old, *new])], own_names=True)
     generator = np.random.default_rng(rng)
     rows = [generator.permutation(len(side)) for side in (old, new)]
     if not given:
         training, rows[0] = np.array_split(rows[0], 2)
         model = refit(features[0][training], labels[0][training])
         given = [model(side) for side in features]
-    before, after = (Term(features[i], given[i], labels[i], tuple(names))[rows[i]] for i in (0, 1))
+    before, after = (
+        Term(features[i], given[i], labels[i], tuple(names), event)[rows[i]] for i in (0, 1)
+    )
     return before, after
 
 
@@ -133,7 +135,7 @@ def split_labelled(term: Term) -> tuple[Term, Term]:
     known = term.labelled
     if np.bincount(known.labels, minlength=2).min() < FEWEST_TO_SPLIT:
         raise InputError(
-            f"The new term needs at least {FEWEST_TO_SPLIT} known outcomes of each kind,"
+            f"The new table needs at least {FEWEST_TO_SPLIT} known outcomes of each kind,"
             " to update a model and to test the update."
         )
     return known[: len(known) // 2], known[len(known) // 2 :]
@@ -143,14 +145,19 @@ def _probabilities(table: pd.DataFrame, column: str) -> np.ndarray:
     return as_probabilities(table[find([column], table)[0]])[:, 1]
 
 
-def _outcomes(old: pd.Series, new: pd.Series, scores: np.ndarray | None = None) -> list[np.ndarray]:
-    """Class 1 is the outcome that the scores predict or, without scores, 1 or the rarer outcome."""
+def _outcomes(
+    old: pd.Series, new: pd.Series, scores: np.ndarray | None = None
+) -> tuple[list[np.ndarray], str]:
+    """Each side's classes, and the name of class 1.
+
+    That is the outcome that the scores predict or, without scores, 1 or the rarer outcome.
+    """
     counts = old.value_counts()
     if len(counts) != 2:
         raise InputError(f"{old.name!r} must hold two outcomes, but has {len(counts)} values.")
     if counts.min() < FEWEST_OF_EACH:
         raise InputError(
-            f"The old term needs {FEWEST_OF_EACH} rows of each outcome in {old.name!r}."
+            f"The old table needs {FEWEST_OF_EACH} rows of each outcome in {old.name!r}."
         )
     if set(counts.index) == {0, 1}:
         outcomes = [0, 1]
@@ -160,5 +167,6 @@ def _outcomes(old: pd.Series, new: pd.Series, scores: np.ndarray | None = None) 
         outcomes = sorted(counts.index, key=lambda value: scores[old == value].mean())
     codes = {value: code for code, value in enumerate(outcomes)}
     if not set(new.dropna()) <= set(codes):
-        raise InputError(f"{old.name!r} has outcomes in the new term that the old term lacks.")
-    return [np.array([codes.get(value, UNKNOWN) for value in side]) for side in (old, new)]
+        raise InputError(f"{old.name!r} has outcomes in the new table that the old one lacks.")
+    sides = [np.array([codes.get(value, UNKNOWN) for value in side]) for side in (old, new)]
+    return sides, f"{old.name} = {outcomes[1]}"

@@ -1,13 +1,10 @@
 """Every policy on real streams, with three kinds of model, by accuracy and measured time."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from analysis.adaptation import policies
 from analysis.adaptation.served_model import accuracy
-from analysis.errors import InputError
 from analysis.experiments import store
 from analysis.experiments.methods.hindsight import best_moments
 from analysis.experiments.methods.problems import (
@@ -21,42 +18,10 @@ from analysis.experiments.methods.problems import (
 )
 from analysis.experiments.replay import POLICIES, Replay, SharedFits
 from analysis.experiments.runner import run_tasks
-from analysis.inputs.datasets import SOURCES, load
-from analysis.inputs.pairing.encoding import Stream, as_stream
-from analysis.inputs.tables import read_table
 
 SCHEDULES = [f"every-{windows}" for windows in (2, 3, 4, 6, 10)]
 NAMES = [*POLICIES, *SCHEDULES]
 WINDOW, FEWEST_WINDOWS, MOST_ROWS, DELAY = 500, 25, 20_000, 2
-FEWEST_ROWS, MOST_CLASSES = 240, 50
-
-
-def chapter_stream(
-    path: str | None,
-    target: str | None,
-    time: str | None,
-    ignore: Iterable[str],
-    *,
-    amounts: bool = False,
-) -> Stream:
-    """A reader's labelled table or, without a path, the insects stream. It may hold `amounts`."""
-    if path and target is None:
-        raise InputError("Set target_column to the column that the model should predict.")
-    table = read_table(path) if path else load("insects")
-    target = target or SOURCES["insects"].target
-    stream = as_stream(table, target=target, time=time, ignore=ignore)
-    if len(stream.labels) < FEWEST_ROWS:
-        raise InputError(f"The table needs at least {FEWEST_ROWS} labelled rows.")
-    if not (
-        2 <= len(set(stream.labels)) <= MOST_CLASSES or (amounts and are_amounts(stream.labels))
-    ):
-        raise InputError(f"The column {target!r} must hold from 2 to {MOST_CLASSES} classes.")
-    return stream
-
-
-def are_amounts(labels: np.ndarray) -> bool:
-    numeric = labels.dtype.kind in "iuf"
-    return numeric and (len(set(labels)) > MOST_CLASSES or bool((labels % 1).any()))
 
 
 def summary(replays: dict[str, Replay]) -> pd.DataFrame:

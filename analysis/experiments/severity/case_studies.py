@@ -8,16 +8,11 @@ import pandas as pd
 from scipy.stats import ks_2samp
 
 from analysis.adaptation.quantile_map import QuantileMap
-from analysis.errors import InputError
 from analysis.experiments import store
 from analysis.experiments.runner import run_tasks
 from analysis.inputs.datasets import load
-from analysis.inputs.headers import find
-from analysis.inputs.pairing import as_numbers, holds_dates
-from analysis.inputs.pairing.periods import period_of
-from analysis.inputs.tables import read_table
 from analysis.scoring import distances
-from analysis.scoring.count_tables import fine_cells
+from analysis.scoring.numeric_cells import Outlines
 from analysis.scoring.presorted import bin_edges
 from analysis.scoring.score import (
     LEVELS,
@@ -32,53 +27,6 @@ from analysis.scoring.shuffles import shuffle_rows
 
 SALARY_CUT = 450_000  # the paper drops some rows unannounced; its scaled distances imply this cut
 BASELINES = "gas_baselines.csv"
-
-
-def tidy(
-    source: Any, *, value: str, period: str, group: str | None, like: Any, time: str | None = None
-) -> pd.DataFrame:
-    """A table or file as columns `value`, `period`, `group` and, if known, `time`.
-
-    Rows without a period or a finite value are left out. Dates in `period` also give the time.
-    """
-    table = _table(source, [value, period, group, time])
-    numbers, periods, groups = wide(table, values=[value], period=period, group=group, like=like)
-    rows = pd.DataFrame({"value": numbers.iloc[:, 0], "period": periods, "group": groups})
-    [clock] = find([time or period], table)
-    if time or holds_dates(table[clock]):
-        rows["time"] = table[clock]
-    rows = rows.dropna(subset=["value", "period"])
-    return rows.assign(period=rows["period"].cat.remove_unused_categories())
-
-
-def wide(
-    source: Any, *, values: list[str] | None, period: str, group: str | None, like: Any
-) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
-    """The finite numbers in a table or file, and each row's period and group."""
-    values = [values] if isinstance(values, str) else values
-    table = _table(source, values and [*values, period, group])
-    keys = find([period, group or period], table)
-    names = (
-        find(values, table)
-        if values
-        else table.select_dtypes("number").columns.difference(keys, sort=False)
-    )
-    numbers = {name: as_numbers(table[name]) for name in names}
-    if not numbers:
-        raise InputError("The table has no numeric column to compare.")
-    for name, column in numbers.items():
-        if column is None:
-            raise InputError(f"The column {name!r} must hold numbers.")
-    features = pd.DataFrame(numbers, table.index)
-    groups = table[keys[1]].astype("str") if group else pd.Series("all", table.index)
-    periods = period_of(table[keys[0]], like)
-    return features.where(np.isfinite(features)), periods, groups.fillna("(missing)")
-
-
-def _table(source: Any, columns: list[Any] | None) -> pd.DataFrame:
-    if isinstance(source, pd.DataFrame):
-        return source
-    return read_table(source, columns=columns and list(dict.fromkeys(filter(None, columns))))
 
 
 def lag_one(values: pd.Series, groups: pd.Series) -> pd.Series:
@@ -138,8 +86,8 @@ def shuffled_scores(
 ) -> np.ndarray:
     """The paper's score each time the rows are shuffled between the two samples."""
     a, b = distances.sorted_samples(reference, current)
-    cells = fine_cells(a, b, bin_edges(a, b))
-    return cells.score(shuffle_rows(cells, draws, rng), WEIGHTS)
+    cells = Outlines({0: (a, b)}).fine([bin_edges(a, b)])
+    return cells.score(shuffle_rows(cells, draws, rng), WEIGHTS)[:, 0].astype(float)
 
 
 def count_levels(scores: pd.Series) -> pd.Series:

@@ -44,7 +44,7 @@ def test_outcomes_of_one_kind_call_for_more_labels():
 def test_unusable_terms_are_named():
     with pytest.raises(InputError, match="two outcomes"):
         from_tables(OLD, NEW, outcome="attendance")
-    with pytest.raises(InputError, match="that the old term lacks"):
+    with pytest.raises(InputError, match="that the old one lacks"):
         from_tables(OLD, NEW.assign(departed="left"), outcome="departed")
     with pytest.raises(InputError, match="both old_path and new_path"):
         load_terms("old.csv")

@@ -16,7 +16,6 @@ from analysis.inputs.pairing import pair
 from analysis.inputs.pairing.periods import split_table
 from analysis.inputs.pairing.privacy import without_identities
 from analysis.inputs.tables import read_table
-from analysis.printing import listed
 from analysis.publishing.file_comparison import compare_files, split_column
 
 BANDS, OTHER = 5, "any other"
@@ -33,16 +32,16 @@ class ScoredPeriods:
 
 
 def scored_periods(
-    path: str,
+    path: str | None,
     target: str | None,
     score: str | None,
     time: str | None,
     at: Any,
     ignore: Sequence[str],
 ) -> ScoredPeriods:
+    if path is None or target is None or score is None:
+        raise InputError("Give path, target_column and score_column.")
     table = read_table(path)
-    if target is None or score is None:
-        raise InputError(f"Set target_column and score_column, from {listed(list(table), 12)}.")
     result = compare_files([path], target=target, score=score, split=time, at=at, ignore=ignore)
     if result.harm is None or result.harm.basis != "measured":
         raise InputError("This chapter needs 30 rows with a score and an outcome in each period.")
