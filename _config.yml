@@ -22,6 +22,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - sphinx_exercise
+    - analysis.publishing.search
     - analysis.publishing.sphinx_fixes
   config:
     autodoc_typehints: none

@@ -21,8 +21,10 @@ parts:
       - file: adaptive-level
       - file: model-quality
       - file: trusted-test
+      - file: text
       - file: own-past
       - file: every-week
+      - file: classics
       - file: watching
   - caption: Does it hurt?
     numbered: 1
@@ -40,6 +42,7 @@ parts:
     numbered: 1
     chapters:
       - file: your-data
+      - file: incident
       - file: field-guide
   - caption: Reference
     chapters:

@@ -1,16 +1,18 @@
 # ---
 # jupyter:
 #   sources: []
+#   needs: [outcome_column]
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["original-data"]
 # # What can a few labels repair?
 #
 # {doc}`Without labels <without-labels>` we could mend only prior shift. But some outcomes come
-# early. A few weeks into the term, an adviser can confirm who has withdrawn from a sample of a few
-# hundred students. That is far fewer than the model was trained on. Should we use them to train a
-# new model, or to mend the old one?
-#
+# early. A few weeks into the term, an adviser can confirm who has withdrawn from a sample of a
+# few hundred students. That is far fewer than the model was trained on. Should we use them to
+# train a new model, or to mend the old one?
+
+# %% [markdown] tags=["original-data"]
 # **You will learn**
 #
 # - how to tell wrong probabilities from a wrong ranking;
@@ -19,8 +21,8 @@
 # - when it matters which students you label.
 
 # %% tags=["parameters"]
-old_path = None  # your old term, with outcomes; None simulates both terms
-new_path = None  # your new term; outcomes not yet known may be blank
+old_path = None  # your old table, with outcomes; None simulates both
+new_path = None  # your new table; outcomes not yet known may be blank
 outcome_column = "departed"  # an outcome with two values
 score_column = None  # your model's probabilities; None fits a logistic model
 ignore_columns = []  # not features: the year, or anything known only later
@@ -28,17 +30,20 @@ regime = "covariate"  # none, label, covariate, concept, hidden, or a mix
 strength = 1.0  # of the simulated regime, from 0 to 3
 labels = 400  # outcomes to update with; at most half of those known
 
-# %% tags=["hide-input"]
+# %% [markdown] tags=["own-data"]
+# # What can a few labels of {{ outcome_column }} repair?
+
+# %%
 import numpy as np
 import pandas as pd
+
+# %% tags=["hide-input"]
 import seaborn as sns
-from scipy.optimize import brentq
+from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 
 from analysis import anchored_refit, recalibrate, refit
-from analysis.adaptation.scores import (
-    reliability,
-)
+from analysis.adaptation.scores import reliability
 from analysis.experiments import store
 from analysis.experiments.early_warning.results import gains, grid, results
 from analysis.experiments.early_warning.terms import (
@@ -47,7 +52,6 @@ from analysis.experiments.early_warning.terms import (
     split_labelled,
 )
 from analysis.experiments.early_warning.trials import flagged, quality, updates
-from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,
     BLUE,
@@ -60,16 +64,6 @@ from analysis.publishing.display import (
     table,
 )
 
-# %% [markdown] tags=["own-data"]
-# This run uses {{ "your two files" if old_path else f"the simulated regime {regime}, at strength {strength}" }}.
-# Read "student" as a row, and "leaving" as outcome 1 (if your outcomes have names: the one that
-# your scores predict or, without scores, the rarer). The known new outcomes must be a random sample.
-
-# %% [markdown] tags=["original-data"]
-# We return to the {doc}`reconstructed college <five-shifts>` of {cite:t}`eduplatter`, in the term
-# that moved online.
-
-# %%
 old, new = load_terms(
     old_path,
     new_path,
@@ -81,10 +75,16 @@ old, new = load_terms(
     students=2 * STUDENTS,
 )
 
+# %% [markdown] tags=["original-data"]
+# We return to the {doc}`reconstructed college <five-shifts>` of {cite:t}`eduplatter`, in the term
+# that moved online.
+
 # %% [markdown]
 # ## Two ways to be wrong
 #
-# We keep half of the new term's outcomes as a test, and take a small random sample from the rest.
+# The old model is **frozen**, or left unchanged, and its **score** is its probability for the
+# outcome "{{ old.outcome }}". We keep half of the new outcomes as a test, and take a small random
+# sample from the rest. The known outcomes must themselves be a random sample.
 
 # %%
 pool, test = split_labelled(new)
@@ -92,22 +92,24 @@ sample = pool.sample(labels)
 was, now = quality(old.scores, old.labels), quality(test.scores, test.labels)
 
 # %% [markdown]
-# A college uses the scores in two ways, so we measure two things. To plan, it needs the
-# probabilities to be right: the {doc}`calibration error <without-labels>` should be small. To
-# choose whom to call, it needs the ranking to be right. Advisers can see 15% of the students, and
-# **precision** is the share of those flagged who really leave.
+# Scores are used in two ways, so we measure two things. To plan, we need the probabilities to be
+# right. The **calibration error** is the average gap between the scores and the real rate among
+# rows with such scores. To choose which rows to act on, we need the ranking to be right. We flag
+# the 15% with the highest scores, and **precision** is the share of those that have the outcome.
 #
-# The frozen model's calibration error was {{ was["calibration_error"]:.3f }} in
-# the old term, and is {{ now["calibration_error"]:.3f }} now. Its precision was
-# {{ was["precision"]:.3f }} and is {{ now["precision"]:.3f }}.
-# Do not compare those two: when more students leave, *any* list holds more leavers. A precision
-# means something only beside another on the same term.
+# The frozen model's calibration error was {{ was["calibration_error"]:.3f }} on the old rows, and
+# is {{ now["calibration_error"]:.3f }} now. Its precision was {{ was["precision"]:.3f }} and is
+# {{ now["precision"]:.3f }}. Do not compare those two: when the outcome is commoner, *any* list
+# holds more of it. A precision means something only beside another on the same rows.
 #
 # ## The smallest update
 #
-# The **log-odds** of a score $s$ are $\log(s / (1 - s))$. **Intercept recalibration** adds one
-# constant to everyone's log-odds. The best constant is the one that makes the sample's scores
-# average to its departure rate.
+# The **log-odds** of a score $s$ are $\ell = \log(s / (1 - s))$, and the function $\sigma$, which
+# is `expit` in the code, turns them back into a score. **Intercept recalibration** adds one
+# constant $c$ to every row's log-odds. The best constant makes the sample's scores average to its
+# rate of outcomes $y$:
+#
+# $$\frac1n \sum_i \sigma(\ell_i + c) = \frac1n \sum_i y_i.$$
 
 # %%
 log_odds = logit(sample.scores.clip(1e-6, 1 - 1e-6))
@@ -119,8 +121,8 @@ intercept = recalibrate(sample.scores, sample.labels)
 
 # %% [markdown]
 # By hand the constant is {{ by_hand:.2f }}, and `recalibrate` finds
-# {{ intercept.intercepts[1]:.2f }}. It rests on {{ len(sample):, }} students, of whom
-# {{ sample.labels.sum() }} left.
+# {{ intercept.intercepts[1]:.2f }}. It rests on {{ len(sample):, }} rows, and the outcome occurs
+# in {{ sample.labels.sum() }} of them.
 
 # %% tags=["hide-input"]
 fig, ax = figure(height=3.3)
@@ -133,17 +135,17 @@ for scores, style, colour, name in [
     ax.plot(
         points.predicted, points.observed, style, ms=4, color=colour, label=name
     )
-ax.set(xlabel="Predicted (%)", ylabel="Departed (%)")
+ax.set(xlabel="Predicted (%)", ylabel=f"{old.outcome} (%)")
 ax.legend()
 show(
     fig,
-    "Reliability on the test students, in ten equal groups. The diagonal is perfect calibration.",
+    "The test rows in ten equal groups, by their scores. The diagonal is perfect calibration.",
 )
 
 # %% [markdown]
 # ## Larger updates
 #
-# A constant cannot reorder the students, so it cannot improve precision. {cite:t}`eduplatter` try
+# A constant cannot reorder the rows, so it cannot improve precision. {cite:t}`eduplatter` try
 # three larger updates.
 #
 # - **Platt recalibration** also multiplies the log-odds by a slope. The order still stays.
@@ -162,19 +164,45 @@ updated = {
 }
 
 # %% [markdown]
-# A refit forgets everything that the old term taught. Stacking looks like the cure, but it must
+# A refit forgets everything that the old rows taught. Stacking looks like the cure, but it must
 # still learn every weight from the small sample, the old model's among them.
 #
 # So we add an update of our own. The **anchored** refit starts from the recalibrated model, and
-# learns a *correction* to each weight. A penalty pulls the corrections towards zero, and the labels
-# choose its strength: if the old model's errors show no more pattern than chance would, the
-# corrections stay small or vanish.
+# learns a *correction* $v_j$ to the weight of each feature $x_j$, so that the score is
+# $\sigma(\ell + c + \sum_j v_j x_j)$. It is judged by its **log loss**, which is minus the log of
+# the probability that it gave to what happened. We minimise
+#
+# $$\sum_i \text{log loss}_i + \frac{\lambda}{2} \sum_j v_j^2.$$
+#
+# The second part is a penalty that pulls the corrections towards zero, and so towards the old
+# model. We try a strength of $\lambda = 10$.
+
+# %%
+centre, spread = x.mean(axis=0), x.std(axis=0) + 1e-9
+
+
+def anchored_log_odds(v, rows):
+    start = logit(rows.scores.clip(1e-6, 1 - 1e-6))
+    return start + v[0] + (rows.features - centre) / spread @ v[1:]
+
+
+def cost(v):
+    z = anchored_log_odds(v, sample)
+    return np.sum(np.logaddexp(0, z) - y * z) + 10 / 2 * v[1:] @ v[1:]
+
+
+v = minimize(cost, np.zeros(1 + x.shape[1]), method="L-BFGS-B").x
+updated["anchored, by hand"] = expit(anchored_log_odds(v, test))
+
+# %% [markdown]
+# The library's `anchored_refit` lets the labels choose $\lambda$. If the old model's errors show
+# no more pattern than chance would, the corrections stay small or vanish.
 
 # %%
 anchored = anchored_refit(x, y, scores=s)
 updated["anchored"] = anchored(test.features, test.scores)
 
-# %% tags=["remove-input"]
+# %% tags=["remove-input", "answer"]
 names = {
     "calibration_error": "Calibration error",
     "precision": "Precision",
@@ -183,13 +211,12 @@ names = {
 marks = pd.DataFrame({m: quality(p, test.labels) for m, p in updated.items()}).T
 table(
     marks[list(names)].rename(columns=names).rename_axis("Update"),
-    caption=f"Each update from {len(sample):,} labels, judged on {len(test):,} other students.",
+    caption=f"Each update from {len(sample):,} labels, judged on {len(test):,} other rows.",
 )
 
 # %% [markdown]
-# The last column is **log loss**, the average of minus the log of the probability given to what
-# happened. It judges calibration and ranking together, and lower is better. Here it favours the
-# {{ marks.log_loss.idxmin() }} model, but one sample can mislead.
+# The mean log loss judges calibration and ranking together, and lower is better. Small
+# differences mean nothing, since another sample of labels would give others.
 #
 # ## How many labels?
 
@@ -297,11 +324,12 @@ panels(
 )
 
 # %% [markdown] tags=["original-data"]
-# **With few labels, the fewer numbers we estimate the better.** An intercept from 400 labels takes
-# the error from {{ error["hidden", "frozen", 0]:.3f }} to {{ error["hidden", "intercept", 400]:.3f }}
-# under hidden shift, which no detector could even see. With no shift it costs little:
-# {{ error["none", "intercept", 400]:.3f }} against {{ error["none", "frozen", 0]:.3f }}. Only under
-# the covariate regime does it level off well short of the oracle.
+# **With few labels, the fewer numbers we estimate the better.** An intercept from 400 labels
+# takes the error from {{ error["hidden", "frozen", 0]:.3f }} to
+# {{ error["hidden", "intercept", 400]:.3f }} under hidden shift, which no detector could even
+# see. With no shift it costs little: {{ error["none", "intercept", 400]:.3f }} against
+# {{ error["none", "frozen", 0]:.3f }}. Only under the covariate regime does it level off well
+# short of the oracle.
 #
 # Now the ranking. Both recalibrations lie on the frozen model's line, so we leave them out.
 
@@ -315,14 +343,14 @@ panels(
 # %% [markdown] tags=["original-data"]
 # **A plain refit is a gamble.** Where the features have changed meaning it recovers the ranking,
 # given several hundred labels. Where they have not, 150 labels take precision from
-# {{ precision["none", "frozen", 0]:.3f }} down to {{ precision["none", "refit", 150]:.3f }}, and it
-# needs thousands to climb back.
+# {{ precision["none", "frozen", 0]:.3f }} down to {{ precision["none", "refit", 150]:.3f }}, and
+# it needs thousands to climb back.
 #
-# **The anchored refit takes most of the risk out of it.** With no shift and the same 150 labels it
-# keeps {{ precision["none", "anchored", 150]:.3f }}. Under the concept regime with 400 it reaches
-# {{ precision["concept", "anchored", 400]:.3f }}, against the refit's
-# {{ precision["concept", "refit", 400]:.3f }}. So in this simulation we need not know the regime to
-# choose the update.
+# **The anchored refit takes most of the risk out of it.** With no shift and the same 150 labels
+# it keeps {{ precision["none", "anchored", 150]:.3f }}. Under the concept regime with 400 it
+# reaches {{ precision["concept", "anchored", 400]:.3f }}, against the refit's
+# {{ precision["concept", "refit", 400]:.3f }}. So in this simulation we need not know the regime
+# to choose the update.
 #
 # ## Labelling only the flagged
 #
@@ -334,9 +362,10 @@ convenient = flagged(pool)[:labels]
 from_flagged = recalibrate(convenient.scores, convenient.labels)
 
 # %% [markdown] tags=["original-data"]
-# Of these students {{ convenient.labels.mean():.1% }} left, against {{ test.labels.mean():.1% }} of
-# the whole term, so their raw rate is useless. Recalibration allows for their high scores, and
-# predicts {{ from_flagged(test.scores).mean():.1% }}. Over many terms, is it right on average?
+# Of these students {{ convenient.labels.mean():.1% }} left, against {{ test.labels.mean():.1% }}
+# of the whole term, so their raw rate is useless. Recalibration allows for their high scores, but
+# it predicts {{ from_flagged(test.scores).mean():.1% }}. Is that miss bad luck, or bias? We
+# repeat it over many terms.
 
 # %% tags=["original-data", "hide-input"]
 samples = {"intercept": "Random 400", "intercept, flagged": "Flagged 400"}
@@ -350,12 +379,12 @@ table(
 )
 
 # %% [markdown] tags=["original-data"]
-# Flagging selects by the features, which leaves $p(y \mid x)$ intact. So if the model is off by the
-# same constant for everyone, as under prior and hidden shift, the flagged students reveal that
-# constant as well as any. But when the weights have changed, the error among the flagged is not the
-# error among the rest, and more labels will not cure the bias. (The concept regime escapes by luck:
-# it combines the covariate and hardship changes, whose biases cancel.) We cannot know beforehand
-# which case we are in, so the paper's advice stands: sample at random.
+# Flagging selects by the features, which leaves $p(y \mid x)$ intact. So if the model is off by
+# the same constant for everyone, as under prior and hidden shift, the flagged students reveal
+# that constant as well as any. But when the weights have changed, the error among the flagged is
+# not the error among the rest, and more labels will not cure the bias. (The concept regime
+# escapes by luck: it combines the covariate and hardship changes, whose biases cancel.) We cannot
+# know beforehand which case we are in, so the paper's advice stands: sample at random.
 
 # %% tags=["original-data", "remove-input"]
 real = gains(store.load("real-corrections-updates.parquet"), "log_loss")
@@ -372,27 +401,46 @@ per_table = real.pivot_table("gain", ["dataset", "regime"], "method")
 # %% tags=["original-data", "hide-input"]
 shown = grid(real[real.method != "frozen"], "method", "regime", "gain")
 table(
-    shown[["none", "label", "inflated"]],
+    shown,
     caption=f"Change in log loss from the frozen forest (lower is better), over {real.repetition.nunique()} terms a table, with 95% margins.",
 )
 
 # %% [markdown] tags=["original-data"]
 # Replacing a forest with a small logistic model is costly: with no shift the refit adds
-# {{ change["none", "refit"]:.3f }} to the log loss. Stacking now helps, because the forest's score
-# holds something that a straight line cannot. Of the {{ len(per_table) }} pairs of table and shift,
-# the anchored refit beats the stacked one in {{ (per_table.anchored < per_table.stacked).sum() }}
-# and the intercept in {{ (per_table.anchored < per_table.intercept).sum() }}. It beats Platt in only
-# {{ (per_table.anchored < per_table.Platt).sum() }}: a forest's scores are too timid to begin with,
-# and one slope is the cheapest cure for that.
+# {{ change["none", "refit"]:.3f }} to the log loss. Stacking now helps, because the forest's
+# score holds something that a straight line cannot. There are {{ real.dataset.nunique() }} tables
+# and {{ real.regime.nunique() }} shifts. Of those {{ len(per_table) }} cases, the anchored refit
+# beats the stacked one in {{ (per_table.anchored < per_table.stacked).sum() }} and the intercept
+# in {{ (per_table.anchored < per_table.intercept).sum() }}. It beats Platt in only
+# {{ (per_table.anchored < per_table.Platt).sum() }}: a forest's probabilities sit too close to
+# the middle, and one slope is the cheapest cure for that.
 #
 # ## Against the paper
 #
-# Our copy of the paper does not say how far its weights moved. Our guess gives a refit less to gain under the
-# covariate regime and more under the concept regime, so those figures differ while the findings
-# hold. We also had to choose the bins for calibration error.
+# Our copy of the paper does not say how far its weights moved. We had to guess, so our gains from
+# refitting differ from the paper's, although its findings hold. We also had to choose the bins
+# for calibration error. {doc}`The scorecard <scorecard>` has each figure.
 
-# %% tags=["original-data", "remove-input"]
-table(ledger.rows("few-labels"))
+# %% [markdown] tags=["original-data", "answer"]
+# A few hundred labels repair the probabilities, and it takes more to repair the ranking. With 400
+# labels, one new constant cuts the calibration error under hidden shift from
+# {{ error["hidden", "frozen", 0]:.3f }} to {{ error["hidden", "intercept", 400]:.3f }}. Training
+# a new model on so few is a gamble. It is safer to start from the old model, and change only as
+# much as the labels support.
+
+# %% tags=["own-data", "remove-input"]
+losses = {
+    m: -np.log(np.where(test.labels, p, 1 - p).clip(1e-6))
+    for m, p in updated.items()
+}
+best = marks.log_loss.drop("anchored, by hand").idxmin()
+saved = losses["frozen"] - losses[best]
+sure = saved.mean() > 2.6 * saved.std() / np.sqrt(len(saved))
+
+# %% [markdown] tags=["own-data", "answer"]
+# {{ f'With {len(sample):,} new labels of {old.outcome}, the best update is "{best}".' if sure else f"With {len(sample):,} new labels of {old.outcome}, no update was shown to beat the old model." }}
+# {{ f"On {len(test):,} other rows its calibration error {say.moved(now['calibration_error'], marks.calibration_error[best])}, and its precision {say.moved(now['precision'], marks.precision[best])}." if sure else f"The test has {len(test):,} rows, so a small gain would not show." }}
+# The updates and the measures are explained below.
 
 # %% [markdown]
 # ## Summary
@@ -403,16 +451,34 @@ table(ledger.rows("few-labels"))
 # - Only new weights mend a ranking. A plain refit on few labels can do harm; one anchored to the
 #   old model is much safer.
 # - Label a random sample, not the students whom the model chose.
-
-# %% [markdown] tags=["original-data"]
-# {doc}`The next chapter <six-weeks>` joins the detectors and these repairs into one plan.
 #
+# {doc}`The next chapter <six-weeks>` joins the detectors and these repairs into one plan.
+
+# %% [markdown]
+# ## Check yourself
+
+# %% [markdown] tags=["quiz"]
+# **Precision has risen since last term. Is the model ranking better?**
+# - [ ] Yes, that is what precision measures. // It also depends on how common the outcome is.
+# - [x] Not necessarily, since more students may be leaving. // Compare it only with other lists
+#   of the same students.
+# - [ ] No, since precision has nothing to do with the ranking. // On the same students, a better
+#   ranking does give a higher precision.
+
+# %% [markdown] tags=["quiz"]
+# **What does the anchored refit become as its penalty grows without limit?**
+# - [ ] A plain refit // That is nearer to what it becomes with no penalty.
+# - [ ] The frozen model // Almost, but the constant is not penalised.
+# - [x] Intercept recalibration // Every correction to a weight is forced to zero, and only the
+#   constant is free.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **When the help works.** Suppose that meeting an adviser keeps half of the flagged students who
-# would have left. Recalibrate on the flagged sample's outcomes as they would then be recorded.
-# What does the college conclude?
+# **Judge: when the help works.** Suppose that meeting an adviser keeps half of the flagged
+# students who would have left. Recalibrate on the flagged sample's outcomes as they would then be
+# recorded. What does the college conclude, and should it?
 
 # %% tags=["solution"]
 helped = np.random.default_rng(0).random(len(convenient)) < 0.5
@@ -424,8 +490,8 @@ misled = recalibrate(convenient.scores, convenient.labels * ~helped)
 # This is a second reason not to learn from the flagged alone, and it holds under every regime.
 
 # %% [markdown] tags=["exercise"]
-# **Too good a sample.** Fit Platt recalibration to the scores 0.1, 0.2, 0.6 and 0.7, with labels
-# 0, 0, 1 and 1. Which slope fits best? What does `recalibrate` return, and why?
+# **Predict: too good a sample.** Fit Platt recalibration to the scores 0.1, 0.2, 0.6 and 0.7,
+# with labels 0, 0, 1 and 1. Which slope fits best? What will `recalibrate` return?
 
 # %% tags=["solution"]
 tiny = recalibrate([0.1, 0.2, 0.6, 0.7], [0, 0, 1, 1], method="platt")
@@ -435,3 +501,24 @@ tiny = recalibrate([0.1, 0.2, 0.6, 0.7], [0, 0, 1, 1], method="platt")
 # infinite: certainty, from four students. `recalibrate` notices, sets `penalised` to
 # {{ tiny.penalised }}, and pulls the fit towards no change, which gives a slope of
 # {{ tiny.slope:.2f }}.
+
+# %% [markdown] tags=["exercise"]
+# **Code: recalibrate with a slope.** Fit Platt recalibration yourself, as a logistic regression
+# of the sample's labels on its log-odds. Compare the slope with that of `recalibrate`.
+
+# %% tags=["solution"]
+from sklearn.linear_model import LogisticRegression
+
+platt = LogisticRegression(C=1e6).fit(log_odds[:, None], y)
+
+# %% [markdown] tags=["solution"]
+# The slope is {{ platt.coef_.item():.2f }} by hand, and
+# {{ recalibrate(s, y, method="platt").slope:.2f }} from the library. A slope below 1 means that
+# the old probabilities are too extreme.
+
+# %% [markdown]
+# ## Further reading
+#
+# Doctors meet this problem whenever a risk model moves to a new hospital.
+# {cite:t}`steyerberg2004` compare these updates at several sample sizes, including ones that are
+# pulled towards the old model.

@@ -5,10 +5,9 @@
 #
 # ## Before any test
 #
-# Ask how the rows were collected. A new filter, join or unit looks like
-# drift, and calls for a fix, not a new model. Then ask
-# whether the rows are independent. If they follow in time, or several belong to
-# one customer, name that column, or {doc}`false alarms will multiply
+# Ask how the rows were collected. A new filter, join or unit looks like drift, and calls for a
+# fix, not a new model. Then ask whether the rows are independent. If they follow in time, or
+# several belong to one customer, name that column, or {doc}`false alarms will multiply
 # <trusted-test>`.
 #
 # ## Which method
@@ -19,11 +18,14 @@
 # | Did anything change? | `detect` | {doc}`A trusted test <trusted-test>` |
 # | How much, and in which columns? | `severity`, reading `level` | {doc}`How large <measuring>` |
 # | Did it change within regions or classes? | `severity(by=...)` | {doc}`London <london>`, {doc}`sensors <gas>` |
+# | Did a column of text change? | `compare`, on its embeddings | {doc}`Text <text>` |
+# | Is this week unusual, or broken? | `driftbook track` | {doc}`Week by week <every-week>` |
+# | Tell me when an error rate rises | CUSUM or ADWIN, if rows are independent | {doc}`The classics <classics>` |
 # | Tell me when it changes | `Monitor` | {doc}`Streams <watching>` |
 # | Is the model worse? | `compare` with labels; without them it can warn, but not reassure | {doc}`Does drift hurt? <harm>` |
 #
-# Avoid a fixed threshold on a distance, such as PSI above 0.25. It
-# {doc}`fires on small samples and sleeps through large ones <five-shifts>`.
+# Avoid a fixed threshold on a distance, such as PSI above 0.25. With few rows it {doc}`raises
+# false alarms <five-shifts>`, and with many it misses small real changes.
 #
 # ## How many rows
 
@@ -43,10 +45,9 @@ table(
 )
 
 # %% [markdown]
-# To see a move of $d$ standard deviations in one column that you chose in
-# advance takes about {doc}`16 / d² rows a side <primer>`. To repair a model,
-# plan on a {doc}`random sample of about 400 labels <few-labels>` for its
-# calibration and 1,000 or more for its ranking.
+# To see a move of $d$ standard deviations in one column that you chose in advance takes about
+# {doc}`16 / d² rows a side <primer>`. To repair a model, plan on a {doc}`random sample of about
+# 400 labels <few-labels>` for its calibration and 1,000 or more for its ranking.
 #
 # ## Which action
 #
@@ -64,8 +65,7 @@ table(
 #
 # ## Three things no check can tell you
 #
-# - Silence does not show that nothing changed, only that nothing was large
-#   enough to see.
-# - Drift in the features is not harm. The same severity can
-#   {doc}`cost nothing or a great deal <harm>`.
+# - Silence does not show that nothing changed, only that nothing was large enough to see.
+# - Drift in the features is not harm. The same severity can {doc}`cost nothing or a great deal
+#   <harm>`.
 # - The data cannot say whether the world changed, or your view of it did.

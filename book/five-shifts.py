@@ -1,9 +1,10 @@
 # ---
 # jupyter:
 #   sources: []
+#   needs: [outcome_column]
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["original-data"]
 # # Which shifts show in the features?
 #
 # In March 2020 teaching moved online, and models trained on years of classroom records kept
@@ -12,7 +13,8 @@
 #
 # {cite:t}`eduplatter` put that question to three detectors, in a simulation. This chapter repeats
 # that paper's experiment and extends it.
-#
+
+# %% [markdown] tags=["original-data"]
 # **You will learn**
 #
 # - how the population stability index, a domain classifier and an MMD test work;
@@ -20,24 +22,36 @@
 # - which kinds of change each detector notices, and how many students it needs.
 
 # %% tags=["parameters"]
-old_path = None  # your old term, with outcomes; None simulates both terms
-new_path = None  # your new term; outcomes not yet known may be blank
+old_path = None  # your old table, with outcomes; None simulates both
+new_path = None  # your new table; outcomes not yet known may be blank
 outcome_column = "departed"  # an outcome with two values
 score_column = None  # your model's probabilities; None fits a logistic model
 ignore_columns = []  # not features: the year, or anything known only later
 regime = "covariate"  # none, label, covariate, concept, hidden, or a mix
 strength = 1.0  # of the simulated regime, from 0 to 3
 
-# %% tags=["hide-input"]
+# %% [markdown] tags=["own-data"]
+# # Which kind of shift has happened to {{ outcome_column }}?
+
+# %%
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import scale
+
+import analysis
+
+rng = np.random.default_rng(0)
+
+# %% tags=["hide-input"]
 import seaborn as sns
 
-from analysis import domain_test, psi, psi_by_column, score_mmd_test
 from analysis.detection.early_warning import PSI_ALARM
+from analysis.experiments.early_warning import diagnosis
 from analysis.experiments.early_warning.results import DETECTORS, grid, results
 from analysis.experiments.early_warning.terms import load_terms
-from analysis.publishing import ledger
+from analysis.publishing import ledger, words
 from analysis.publishing.display import (
     BLACK,
     BLUE,
@@ -51,10 +65,17 @@ from analysis.publishing.display import (
     table,
 )
 
-# %% [markdown] tags=["own-data"]
-# This run uses {{ "your two files" if old_path else f"the simulated regime {regime}, at strength {strength}" }}.
-# Read "student" as a row, and "leaving" as outcome 1 (if your outcomes have names: the one that
-# your scores predict or, without scores, the rarer). New outcomes are not used here.
+old, new = load_terms(
+    old_path,
+    new_path,
+    outcome_column=outcome_column,
+    score_column=score_column,
+    ignore_columns=ignore_columns,
+    regime=regime,
+    strength=strength,
+)
+tested = None if old_path else 250  # the paper tests the first 250 rows
+before, after = old[:tested], new[:tested]
 
 # %% [markdown] tags=["original-data"]
 # ## A reconstructed college
@@ -81,37 +102,42 @@ from analysis.publishing.display import (
 # > *meaning*. Online, being logged in counts as attending, so attendance is inflated and says less
 # > about who will leave, while platform hours rise and say more. Departures rise as well. Pure
 # > covariate shift is our *intake*, and pure concept shift is our *hardship*.
+#
+# We begin with a new term that has moved online, which is that covariate regime.
 
 # %% [markdown]
 # ## The obvious check: PSI
 #
-# We have an old term, a new one, and a model that was trained earlier and then **frozen**, or left
-# unchanged. Its **score** for a student is the probability of leaving (no relation to the severity
-# score).
-
-# %%
-old, new = load_terms(
-    old_path,
-    new_path,
-    outcome_column=outcome_column,
-    score_column=score_column,
-    ignore_columns=ignore_columns,
-    regime=regime,
-    strength=strength,
-)
+# We have {{ len(old):, }} `old` rows and {{ len(new):, }} `new` ones. We also have a model that
+# was trained earlier and then **frozen**, or left unchanged. Its **score** for a row is its
+# probability for the outcome "{{ old.outcome }}".
 
 # %% [markdown]
-# A common check in industry is the population stability index, which we
-# {doc}`met briefly <measuring>`. Cut a feature into ten bins that each hold a tenth of the old
-# students. If bin $b$ holds a share $p_b$ of the old and $q_b$ of the new, then
+# A common check in industry is the **population stability index**, or PSI. Cut a feature into ten
+# bins that each hold a tenth of the old rows. If bin $b$ holds a share $p_b$ of the old rows and
+# $q_b$ of the new, then
 #
 # $$\text{PSI} = \sum_b (q_b - p_b) \log \frac{q_b}{p_b}.$$
 #
 # The rule of thumb raises an alarm if any feature's PSI exceeds 0.25.
 
+
+# %% tags=["original-data"]
+def psi(a, b):
+    cuts = np.quantile(a, np.arange(1, 10) / 10, method="higher")
+    p, q = (
+        np.bincount(cuts.searchsorted(x, "right"), minlength=10) for x in (a, b)
+    )
+    p, q = p.clip(0.5) / len(a), q.clip(0.5) / len(b)  # no bin may be empty
+    return np.sum((q - p) * np.log(q / p))
+
+
+hours = old.table.lms_hours, new.table.lms_hours
+assert np.isclose(psi(*hours), analysis.psi(*hours))
+
 # %%
-stability = psi_by_column(old.table, new.table).sort_values(ascending=False)
-table(stability.head(10).rename_axis("Feature"))
+stability = analysis.psi_by_column(old.table, new.table).nlargest(10)
+table(stability.rename_axis("Feature"))
 
 # %% tags=["hide-input"]
 moved = stability.index[0]
@@ -122,33 +148,31 @@ for ax, name, sides in [
 ]:
     bins = np.histogram_bin_edges(np.concatenate(sides), 30)
     for values, colour, term in zip(
-        sides, (BLUE, ORANGE), ("old term", "new term"), strict=True
+        sides, (BLUE, ORANGE), ("old", "new"), strict=True
     ):
         weights = np.full(len(values), 100 / len(values))
         ax.hist(
             values, bins, weights=weights, color=colour, alpha=0.6, label=term
         )
-    ax.set(xlabel=name, ylabel="Students (%)")
+    ax.set(xlabel=name, ylabel="Rows (%)")
 axes[1].legend()
 show(fig, "The feature with the largest PSI, and the frozen model's scores.")
 
 # %% [markdown]
 # The largest PSI is {{ stability.max():.2f }}, so the rule
-# {{ "fires" if stability.max() > PSI_ALARM else "stays silent" }}. That rests on
-# {{ len(new):, }} new students. In its first week a college may have records for only a hundred.
+# {{ "fires" if stability.max() > PSI_ALARM else "stays silent" }}. But samples are often far
+# smaller than these.
 #
 # ## Where the rule fails
 #
-# Draw two small samples from the *old* term. Nothing has changed between them, so every alarm
-# is false.
+# Draw two small samples from the *old* rows. Nothing has changed between them, so every alarm is
+# false.
+
 
 # %%
-rng = np.random.default_rng(0)
-
-
-def largest_psi(students):
-    rows = old.features[rng.choice(len(old), 2 * students, replace=False)]
-    return max(psi(x[:students], x[students:]) for x in rows.T)
+def largest_psi(size):
+    rows = old.features[rng.choice(len(old), 2 * size, replace=False)]
+    return max(analysis.psi(x[:size], x[size:]) for x in rows.T)
 
 
 sizes = np.unique(np.minimum([50, 100, 150, 250, 500, 1000], len(old) // 2))
@@ -156,10 +180,10 @@ by_chance = {n: np.array([largest_psi(n) for _ in range(200)]) for n in sizes}
 
 
 # %% tags=["hide-input"]
-def chance_psi(students):
+def chance_psi(size):
     fig, ax = figure(height=2.7)
     values, bins = (
-        by_chance[students],
+        by_chance[size],
         PSI_ALARM * 2 ** (np.arange(-25, 21) / 5),
     )
     for part, colour in (
@@ -182,34 +206,65 @@ def chance_psi(students):
 slider(
     chance_psi,
     sizes.tolist(),
-    label="Students in each sample",
+    label="Rows in each sample",
     caption="The largest PSI in 200 checks when nothing has changed. The rule fires to the right of the dotted line.",
 )
 
 # %% [markdown]
-# With only a few students to a bin, chance alone moves the shares a long way. For samples of $n$
-# and $m$ rows with no shift, a feature's PSI averages about $9\,(1/n + 1/m)$: that is 0.18 for 100
-# a side, and the rule then takes the *largest* over the features. PSI is an effect size, and the
+# With only a few rows to a bin, chance alone moves the shares a long way. For samples of $n$ and
+# $m$ rows with no shift, a feature's PSI averages about $9\,(1/n + 1/m)$: that is 0.18 for 100 a
+# side, and the rule then takes the *largest* over the features. PSI is an effect size, and the
 # rule uses it as a test. No fixed threshold can suit every sample size.
 #
-# ## Two real tests
+# ## A model that tells old from new
 #
-# The repair is to compare a statistic with what shuffling gives at the same size. The paper uses
-# two statistics.
+# The repair is to compare a statistic with what shuffling gives at the same size. We try two
+# statistics, on {{ len(before):, }} old rows and {{ len(after):, }} new ones.
 #
-# A **domain classifier** {cite:p}`rabanser2019` is a model trained to tell old students from new.
-# We judge it on students it has not seen, by its **AUC**: the chance that it rates a random new
-# student as "newer" than a random old one. An AUC of 0.5 is guessing. Ours is a linear model, so
-# it notices features that move up or down, and not ones that only spread out.
-#
-# The maximum mean discrepancy, or MMD {cite:p}`gretton2012`, asks whether values are closer to
-# others in their own sample than to those in the other. We apply it to the scores, so it asks the
-# narrower question of whether anything changed *that the model responds to*.
+# A **domain classifier** {cite:p}`lopezpaz2017` is a model trained to tell old rows from new. We
+# judge it on rows that it has not seen, by its **AUC**: the chance that it rates a random new row
+# as "newer" than a random old one. An AUC of 0.5 is guessing. Ours is a linear model, so it
+# notices features that move up or down, and not ones that only spread out.
 
 # %%
-students = None if old_path else 250  # all the rows of your own files
-domain = domain_test(old.features[:students], new.features[:students])
-discrepancy = score_mmd_test(old.scores[:students], new.scores[:students])
+x = scale(np.vstack([before.features, after.features]))
+is_new = np.repeat([0, 1], [len(before), len(after)])
+auc = cross_val_score(RidgeClassifier(), x, is_new, scoring="roc_auc").mean()
+
+domain = analysis.domain_test(before.features, after.features)
+
+# %% [markdown]
+# By hand the AUC is {{ auc:.2f }}. The library's `domain_test` finds {{ domain.statistic:.2f }},
+# and it also repeats the work on 199 shuffles of `is_new` to get a p-value.
+#
+# ## The maximum mean discrepancy
+#
+# The second statistic needs no training. A **kernel** says how alike two values are. We use
+# $k(a, b) = e^{-|a - b| / h}$, which is 1 for equal values and fades to 0 as they part. The
+# **bandwidth** $h$ sets how quickly it fades, and we take the interquartile range. Write $\bar k$
+# for the kernel's mean over all pairs of rows. The **maximum mean discrepancy**, or MMD
+# {cite:p}`gretton2012`, asks whether rows are more like those of their own sample than those of
+# the other:
+#
+# $$\text{MMD}^2 = \bar k(\text{old}, \text{old}) + \bar k(\text{new}, \text{new}) - 2\, \bar k(\text{old}, \text{new}).$$
+#
+# We apply it to the scores, so it asks whether anything changed *that the model responds to*.
+
+
+# %%
+def mmd(a, b):
+    h = np.ptp(np.quantile(np.r_[a, b], [0.25, 0.75])) or 1
+
+    def alike(u, v):
+        return np.exp(-np.abs(u[:, None] - v) / h).mean()
+
+    return np.sqrt(max(alike(a, a) + alike(b, b) - 2 * alike(a, b), 0))
+
+
+discrepancy = analysis.score_mmd_test(before.scores, after.scores)
+
+# %% tags=["original-data"]
+assert np.isclose(mmd(before.scores, after.scores), discrepancy.statistic)
 
 # %% tags=["hide-input"]
 fig, axes = figure(1, 2, height=2.6, sharey=True)
@@ -222,14 +277,13 @@ for ax, test, name in zip(
 axes[0].set_ylabel("Shuffles")
 show(
     fig,
-    f"Each statistic (orange) against 199 shuffles (grey), with {len(new[:students]):,} new students.",
+    "Each statistic (orange) against 199 shuffles (grey).",
 )
 
 # %% [markdown]
 # At the 5% level the domain classifier {{ "fires" if domain.p_value <= 0.05 else "is silent" }},
-# with an AUC of {{ domain.statistic:.2f }}, and MMD
-# {{ "fires" if discrepancy.p_value <= 0.05 else "is silent" }}. With 199 shuffles, no p-value can
-# be below 0.005.
+# and MMD {{ "fires" if discrepancy.p_value <= 0.05 else "is silent" }}. With 199 shuffles, no
+# p-value can be below 0.005.
 
 # %% tags=["original-data", "remove-input"]
 alarms, outcomes = results("alarms"), results("priors")
@@ -241,8 +295,9 @@ repeats = alarms.groupby("regime").repetition.nunique()
 #
 # One term proves little. The paper simulates 20 for each regime; we simulate
 # {{ repeats["label"] }}, each with a fresh college and model, and {{ repeats["none"]:, }} with no
-# shift. We also add two mixtures, since real change is seldom pure: *label + hidden* has half of
-# each, and *a bit of each* adds a quarter of the concept regime to that.
+# shift. We also add two mixtures, since real change is seldom pure: *label + hidden* combines
+# those two regimes, each at half strength, and *a bit of each* adds the concept regime at a
+# quarter strength.
 
 # %% tags=["original-data", "hide-input"]
 fig, axes = figure(3, 2, height=6.2, sharex=True, sharey=True)
@@ -285,7 +340,8 @@ show(
 #
 # **The two tests keep their promise.** The paper's domain classifier raised false alarms in a
 # quarter of its terms at 1,000 students, with a threshold set from only 40 draws. Shuffling the
-# samples in hand needs no such threshold, and gives {{ rate["none", "domain classifier", 1000]:.1% }}.
+# samples in hand needs no such threshold, and gives
+# {{ rate["none", "domain classifier", 1000]:.1% }}.
 #
 # Now set the alarms beside what happened to the students.
 
@@ -305,47 +361,106 @@ table(
 # goes for *hardship*. Prior shift does move the features, but so little that a thousand students
 # are far too few. Meanwhile *intake*, which leaves the model correct, sets off both tests nearly
 # every time.
-#
-# ## Against the paper
-#
-# We fitted the generator's eight constants to eight figures that describe the paper's set-up, and
-# took the size of a term from its remark on noise. These rows agree by construction, so they are no
-# evidence for the paper. (*Precision* is the share who leave among the 15% that the model ranks
-# most at risk.)
 
-# %% tags=["original-data", "remove-input"]
-fitted = ledger.rows("five-shifts", "Set-up")[["Paper", "Ours"]]
-table(fitted.rename(lambda item: item.removeprefix("Set-up: ")))
+# %% [markdown]
+# ## Once the outcomes come
+#
+# With new outcomes we can ask which kind of shift it was. Four questions separate the kinds, and
+# we test each at a quarter of the 5% level. The first two use the domain classifier, with 399
+# shuffles. The last two fit a logistic model to the old and new rows together. First we let all
+# the new rows' odds move together, and ask whether the model fits better. Then we also let each
+# feature's **weight**, its influence on the odds, change.
+#
+# | Kind of shift | Features | Features within an outcome | Odds for like rows | Weights |
+# |---|---|---|---|---|
+# | Covariate: other rows, the same rules | change | change | stay | stay |
+# | Prior: more of one outcome | change a little | stay | change | stay |
+# | Hidden: all the odds move | stay | change a little | change | stay |
+# | Concept: new rules | may change | may change | may change | change |
+
+# %% tags=["answer"]
+evidence = diagnosis.evidence(old, new)
+answers = np.where(evidence <= diagnosis.LEVEL_OF_EACH, "yes", "not shown")
+table(
+    pd.DataFrame(
+        {"Answer": answers, "p-value": evidence.map(words.p)}
+    ).rename_axis("Question")
+)
+
+# %% [markdown]
+# The evidence points to {{ diagnosis.kinds(evidence) }}. Take that as a guide and not a proof. A
+# small shift may not show, and where the logistic model is a poor fit, covariate shift can pass
+# for concept shift.
 
 # %% [markdown] tags=["original-data"]
-# Nothing was tuned to the paper's other figures. They come from one term, or from 20 for an alarm
-# rate. We call a figure *reproduced* if our simulation could plausibly give it from so little.
-# Since the generator is ours, a difference counts against our reconstruction as much as against the
-# paper.
+# Here it is right. The paper calls this regime "covariate", but the move online changes the rules
+# as well as the features.
 
 # %% tags=["original-data", "remove-input"]
-claims = ledger.rows("five-shifts")
-table(claims[claims.Status != "fitted"])
+claims = ledger.rows("five-shifts").Status.value_counts()
+
+# %% [markdown] tags=["original-data"]
+# ## Against the paper
+#
+# We fitted the generator's eight constants to figures that describe the paper's set-up, so those
+# agree by construction. Nothing was tuned to its other figures and statements. Of those,
+# {{ claims["reproduced"] }} reproduce and {{ claims.get("differs", 0) }} differ, and {doc}`the
+# scorecard <scorecard>` lists them. Since the generator is ours, a difference counts against our
+# reconstruction as much as against the paper.
+
+# %% [markdown] tags=["original-data", "answer"]
+# Only the shifts that move the features, and those are not always the ones that matter. With a
+# thousand students a side, a domain classifier notices the move online in
+# {{ rate["covariate", "domain classifier", 1000]:.0% }} of simulated terms. It notices prior
+# shift in {{ rate["label", "domain classifier", 1000]:.0% }}, and hidden shift in
+# {{ rate["hidden", "domain classifier", 1000]:.0% }}, which is about its rate of false alarms.
+# Yet hidden shift takes departures from {{ departures["none"]:.0% }} to
+# {{ departures["hidden"]:.0% }}.
+
+# %% [markdown] tags=["own-data", "answer"]
+# The evidence points to **{{ diagnosis.kinds(evidence) }}**.
+# {{ f"The feature that moved most is {moved}." if evidence.iloc[0] <= diagnosis.LEVEL_OF_EACH else "No change in the features was shown." }}
+# {{ f"The percentage of rows with {old.outcome} {say.moved(100 * old.labels.mean(), 100 * new.labelled.labels.mean())}, among {len(new.labelled):,} new outcomes." if len(evidence) > 1 else "There are too few new outcomes to look for hidden or concept shift, so neither is ruled out." }}
 
 # %% [markdown]
 # ## Summary
 #
+# - A harmful shift may leave the features alone. The move online is easy to detect, prior shift
+#   is hard, and hidden shift is impossible.
 # - PSI measures size. With a fixed threshold it gives false alarms on small samples and misses
 #   real changes in large ones.
 # - A domain classifier or MMD, compared with shuffles, holds its level at any size.
-# - Features that change meaning are easy to detect when their values move too. Prior shift is hard
-#   to detect, and hidden shift is impossible.
-# - Silence is therefore no reason to skip {doc}`collecting a few labels <few-labels>`.
-
-# %% [markdown] tags=["original-data"]
+# - Silence is no reason to skip {doc}`collecting a few labels <few-labels>`.
+#
 # These were three detectors on one simulated table. {doc}`The next chapter <detectors>` turns to
 # another paper, with nine detectors and real tables.
-#
+
+# %% [markdown]
+# ## Check yourself
+
+# %% [markdown] tags=["quiz"]
+# **With 100 rows a side, one feature has a PSI of 0.3. What should you conclude?**
+# - [ ] The feature has shifted, since 0.3 is above 0.25. // At this size, the largest PSI of
+#   several unchanged features is often that high.
+# - [x] Very little, until you know what chance gives at this size. // Shuffle the rows to find
+#   out.
+# - [ ] The feature has not shifted. // It may have. So few rows cannot say.
+
+# %% [markdown] tags=["quiz"]
+# **A domain classifier has an AUC of 0.5 on rows that it has not seen. What does that mean?**
+# - [ ] Half of the rows have changed. // The AUC is not a share of rows. Guessing at random gives
+#   0.5.
+# - [ ] The frozen model is still right. // The classifier sees only the features, and hidden
+#   shift leaves them alone.
+# - [x] This classifier cannot tell old rows from new. // A more flexible one, or more rows,
+#   might.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **A threshold that fits.** Use `by_chance` to find the PSI threshold that gives 5% false alarms
-# at each sample size. At what size is 0.25 about right?
+# **Code: a threshold that fits.** Use `by_chance` to find the PSI threshold that gives 5% false
+# alarms at each sample size. At what size is 0.25 about right?
 
 # %% tags=["solution"]
 bars = pd.Series({n: np.quantile(v, 0.95) for n, v in by_chance.items()})
@@ -353,17 +468,41 @@ table(bars.rename("Threshold").rename_axis("Students a side"))
 
 # %% [markdown] tags=["solution"]
 # The threshold falls roughly as $1/n$. It is nearest to 0.25 at
-# {{ (bars - 0.25).abs().idxmin() }} students a side, and at 1,000 it should be {{ bars[1000]:.2f }}.
+# {{ (bars - 0.25).abs().idxmin() }} students a side, and at 1,000 it should be
+# {{ bars[1000]:.3f }}.
 
 # %% [markdown] tags=["exercise"]
-# **Seeing prior shift.** Simulate the label regime at strength 2, and run both tests on the whole
-# of both terms. Does either fire?
+# **Predict: seeing prior shift.** Simulate the label regime at strength 2, and run both tests on
+# the whole of both terms. Will either fire?
 
 # %% tags=["solution"]
-before, after = load_terms(regime="label", strength=2)
-p_domain = domain_test(before.features, after.features).p_value
-p_scores = score_mmd_test(before.scores, after.scores).p_value
+past, present = load_terms(regime="label", strength=2)
+p_domain = analysis.domain_test(past.features, present.features).p_value
+p_scores = analysis.score_mmd_test(past.scores, present.scores).p_value
 
 # %% [markdown] tags=["solution"]
-# The p-values are {{ p_domain:.3f }} and {{ p_scores:.3f }}. With {{ len(after):, }} students the
-# faint trace shows. Under the hidden regime, no number of students would be enough.
+# The p-values are {{ p_domain:.3f }} and {{ p_scores:.3f }}. With {{ len(present):, }} students
+# the faint trace shows. Under the hidden regime, no number of students would be enough.
+
+# %% [markdown] tags=["exercise"]
+# **Judge: which alarm matters?** Diagnose the regimes `"intake"` and `"hardship"` with
+# `diagnosis.kinds`. One of them sets off the detectors in the first week, and the other never
+# does. In which should the college change its model?
+
+# %% tags=["solution"]
+for name in "intake", "hardship":
+    print(
+        name,
+        "->",
+        diagnosis.kinds(diagnosis.evidence(*load_terms(regime=name))),
+    )
+
+# %% [markdown] tags=["solution"]
+# It should change the model under hardship, where the rules have changed and no detector fires.
+# Under intake the detectors fire, but the old rules still hold.
+
+# %% [markdown]
+# ## Further reading
+#
+# {cite:t}`yurdakul2020` work out how PSI behaves when nothing has changed. {cite:t}`gretton2012`
+# give the theory of MMD, and {cite:t}`lopezpaz2017` that of tests by classifier.

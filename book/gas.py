@@ -1,27 +1,26 @@
 # ---
 # jupyter:
 #   sources: [gas]
+#   needs: [period_column]
+#   infers: [group_column]
 # ---
 
 # %% [markdown] tags=["original-data"]
 # # Which sensors drifted?
 #
-# An electronic nose has 16 chemical sensors, and each gives eight numbers when it meets a gas. Sensors
-# age. {cite:t}`vergara2012` recorded one such nose for three years, in ten batches, as it was exposed
-# to six gases. Here, for once, we know that there is drift. The questions are where and when.
+# An electronic nose has 16 chemical sensors, and each gives eight numbers when it meets a gas.
+# Sensors age. {cite:t}`vergara2012` recorded one such nose for three years, in ten batches, as it
+# was exposed to six gases. Here, for once, we know that there is drift. The questions are where
+# and when.
 #
-# {cite:t}`shakhovska2025` report that 93% of the 128 features have a significant
-# {doc}`severity score <measuring>`. We reproduce that figure, fail to reproduce the table that
-# follows it, and then ask whether the score has measured the sensors or something else.
+# {cite:t}`shakhovska2025` report that 93% of the 128 features have a significant {doc}`severity
+# score <measuring>`. We reproduce that figure, fail to reproduce the table that follows it, and
+# then ask whether the score has measured the sensors or something else.
 
 # %% [markdown] tags=["own-data"]
 # # Which columns drifted?
-#
-# A wide table can drift in many columns at once. This page ranks the numeric columns of yours by the
-# severity score of {cite:t}`shakhovska2025`, follows them over time, and asks how much of the change
-# comes from a different mix of rows.
 
-# %% [markdown]
+# %% [markdown] tags=["original-data"]
 # **You will learn**
 #
 # - how to rank many columns by severity and follow them over time;
@@ -36,17 +35,19 @@ group_column = "gas"  # says what kind of thing a row measures; None if unknown
 reference_periods = [1, 2, 3]  # values of that column, or years or months
 current_periods = [8, 9, 10]  # the periods to compare with them
 
-# %% tags=["hide-input"]
+# %%
 import numpy as np
 import pandas as pd
 
-import analysis
+from analysis import paper_score, severity
+
+rng = np.random.default_rng(0)
+
+# %% tags=["hide-input"]
 from analysis.experiments import store
 from analysis.experiments.severity import case_studies as study
 from analysis.experiments.severity.claims.gas import table_10
 from analysis.inputs.datasets import load
-from analysis.inputs.pairing.periods import rows_in
-from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,
     BLUE,
@@ -58,35 +59,50 @@ from analysis.publishing.display import (
     figure,
     show,
     table,
+    wrap,
 )
+from analysis.publishing.reruns import cases
 from analysis.scoring.score import column_scores
 
-rng = np.random.default_rng(0)
-features, period, group = study.wide(
-    path or load("gas"),
-    values=value_columns,
-    period=period_column,
-    group=group_column,
-    like=reference_periods,
+GASES = ["ethanol", "ethylene", "ammonia", "acetaldehyde", "acetone", "toluene"]
+source = path or load("gas").assign(
+    gas=lambda t: t.gas.map(dict(enumerate(GASES, 1)))
 )
-old = rows_in(features, period, reference_periods)
-new = rows_in(features, period, current_periods)
+case = cases.periods(
+    source,
+    value_columns,
+    period_column,
+    group_column,
+    reference_periods,
+    current_periods,
+)
+features, period, group = case.numbers, case.period, case.group
+old, new = case.old, case.new
 
 # %% [markdown] tags=["original-data"]
-# The paper does not say which batches it compared. Its figures come out exactly when batches 1 to 3,
-# pooled, are set against batches 8 to 10, so those are our reference and current samples.
+# The paper does not say which batches it compared. Its figures come out exactly when batches 1 to
+# 3, pooled, are set against batches 8 to 10, so those are our reference and current samples.
+# Below, each batch is a period, and each of the six gases is a subgroup.
 
 # %% [markdown]
 # ## The obvious answer: score every column
 #
-# There are {{ old.shape[1] }} columns, with {{ len(old):, }} reference rows and {{ len(new):, }} current
-# ones. One call scores them all.
+# The frames `old` and `new` hold {{ say.count(old.shape[1], "numeric column") }}, with
+# {{ len(old):, }} and {{ len(new):, }} rows. The first is of {{ period_column }}
+# {{ case.before }}, and the second of {{ case.after }}. We give each column the {term}`severity`
+# score of {cite:t}`shakhovska2025`, who call it low from 0.05 and significant from 0.1.
 
 # %%
-result = analysis.severity(old, new).table.sort_values("score")
+result = case.graded().table.sort_values("score")
 significant = result.paper_level == "significant"
 
-# %% tags=["hide-input"]
+# %% tags=["original-data"]
+by_hand = pd.Series(
+    {name: paper_score(old[name], new[name]).score for name in old}
+)
+assert np.allclose(by_hand[result.index], result.score)
+
+# %% tags=["hide-input", "original-data"]
 fig, ax = figure(height=3)
 place = np.arange(1, len(result) + 1)
 ax.plot(place, result.score, ".", color=GREEN, label="score")
@@ -102,13 +118,28 @@ show(
 )
 
 # %% [markdown]
-# Chance scores {{ result.chance.median():.3f }} in the median column, against an observed
-# {{ result.score.median():.3f }}. Our own level, which {doc}`allows for chance <london>`, is significant for
-# {{ (result.level == "significant").sum() }} columns. These are the two ends of the ranking.
+# The median score over the columns is {{ result.score.median():.3f }}, and chance alone would
+# give {{ result.chance.median():.3f }}. The **effect** is the score that unlimited rows would
+# give, on a range that ignores outliers, so it can be a little above the score or below it. Our
+# level grades it if the change is more than chance. That level is significant for
+# {{ say.of((result.level == "significant").sum(), len(result), "column") }}.
+
+# %% tags=["hide-input", "answer"]
+ranked = result.assign(before=old.median(), after=new.median())
+ranked = ranked.sort_values("effect", ascending=False)
+shown = ranked[["before", "after", "effect", "level"]].head(100 if path else 5)
+heads = ["Median before", "Median after", "Effect", "Level"]
+table(
+    shown.set_axis(heads, axis=1).rename_axis("Column"),
+    caption="The columns that changed most. The effect runs from 0 to 1.",
+)
 
 # %% tags=["hide-input"]
-fig, axes = figure(1, 2, height=2.8, sharey=True)
-for ax, name in zip(axes, result.index[[0, -1]], strict=True):
+ends = result.index[(old.count() * new.count())[result.index] > 0][
+    [0, -1]
+].unique()
+fig, axes = figure(1, len(ends), height=3, sharey=True, squeeze=False)
+for ax, name in zip(axes.flat, ends, strict=True):
     for side, colour, line in ((old, BLUE, "-"), (new, ORANGE, "--")):
         ax.ecdf(side[name].dropna(), color=colour, ls=line)
     ax.set(title=f"Score {result.score[name]:.3f}", xlabel=name)
@@ -116,17 +147,16 @@ for ax, name in zip(axes, result.index[[0, -1]], strict=True):
     if low < high:
         ax.set_xlim(low, high)
     ax.locator_params(axis="x", nbins=4)
-axes[0].set_ylabel("Share at or below")
-axes[1].legend(["reference", "current"], loc="lower right")
+axes[0, 0].set_ylabel("Share at or below")
+ax.legend([case.before, case.after], loc="lower right")
 show(
     fig,
-    "Cumulative curves of the least and the most drifted column, without the outer 1% at each end.",
+    "Cumulative curves at the two ends of the ranking, without the outer 1% of the values.",
 )
 
-# %% tags=["original-data", "hide-input"]
-printed = [ledger.rows("gas", start) for start in ("Table 9: f", "Features")]
-caption = "The paper's Table 9 and its 93% reproduce to the printed digits."
-table(pd.concat(printed), caption=caption)
+# %% [markdown] tags=["original-data"]
+# The paper's 93% and its Table 9 reproduce to the printed digits, as {doc}`the scorecard
+# <scorecard>` shows.
 
 # %% [markdown]
 # ## When did it happen?
@@ -155,8 +185,9 @@ show(
 )
 
 # %% [markdown] tags=["original-data"]
-# This is our version of the paper's Figure 6. Drift is everywhere, as the paper says, but it does not
-# simply build up: the last batch has the fewest significant features, {{ counts.significant["10"] }}.
+# This is our version of the paper's Figure 6. Drift is everywhere, as the paper says, but it does
+# not simply build up: the last batch has the fewest significant features,
+# {{ counts.significant["10"] }}.
 #
 # ## A table that does not reproduce
 #
@@ -171,9 +202,9 @@ caption = "Features at each level: the paper's percentages as counts, and ours i
 table(both.rename_axis("Window"), caption=caption)
 
 # %% [markdown] tags=["original-data"]
-# The counts do not match, so we searched. We scored every batch against every run of other batches,
-# and read the results in every way that gives five windows in a row: with a reference that is
-# fixed, that grows, or that rolls along.
+# The counts do not match, so we searched. We scored every batch against every run of other
+# batches, and tried every way to choose five windows in a row: with a reference that is fixed,
+# that grows, or that rolls along.
 
 # %% tags=["original-data"]
 baselines = store.load("gas_baselines.csv")
@@ -185,19 +216,22 @@ tried = ax.plot(paper.index, np.stack(readings.significant).T, color=GREY)
 for line in tried:
     line.set(alpha=0.25, linewidth=1)
 tried[0].set(alpha=1, linewidth=2, color=GREEN, zorder=3, label="the nearest")
-tried[1].set_label("readings tried")
+tried[1].set_label("choices tried")
 ax.plot(paper.significant, "o--", color=BLACK, label="the paper")
 ax.set(xlabel="Window", ylabel="Significant features", xticks=paper.index)
 ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
-show(fig, f"None of {len(readings)} readings follows the paper's Table 10.")
+show(
+    fig,
+    f"None of {len(readings)} ways to choose the windows follows the paper's Table 10.",
+)
 
 # %% [markdown] tags=["original-data"]
-# The nearest reading misses one window by {{ readings.largest_miss.min() }} features. The table
+# The nearest choice misses one window by {{ readings.largest_miss.min() }} features. The table
 # also has {{ paper["none"][1] }} and {{ paper["none"][2] }} features with *no* drift in its first
-# two windows, while none of our {{ len(baselines) }} comparisons has more than
-# {{ baselines["none"].max() }}. And it has hardly any in between, at the low level, which would be
-# odd for scores that vary as smoothly as these. Its "Low" and "No" headings have probably been
-# swapped, but that would not mend the significant counts.
+# two windows, while no comparison of batches that we made has more than
+# {{ baselines["none"].max() }}. And it has hardly any in between, at the low level, which would
+# be odd for scores that vary as smoothly as these. Both oddities would go if the paper had
+# swapped its columns for none and low. The significant counts would still be wrong.
 #
 # We record Table 10 as not reproduced. That matters, because the paper reads its nearly empty low
 # column as a sign that sensors change abruptly.
@@ -205,9 +239,9 @@ show(fig, f"None of {len(readings)} readings follows the paper's Table 10.")
 # %% [markdown]
 # ## Is it the measurements, or the mix?
 #
-# A column's distribution can change for two reasons. The same kind of thing may now give different
-# numbers. Or we may be measuring different things. The score sees both alike, but only the first is a
-# fault in the instrument. So look at what each sample is made of.
+# A column's distribution can change for two reasons. The same kind of row may now give different
+# numbers, or different kinds of row may be arriving. The score sees both alike. So look at what
+# each sample is made of.
 
 # %% tags=["hide-input"]
 mix = pd.DataFrame(
@@ -216,11 +250,12 @@ mix = pd.DataFrame(
         for name, side in (("reference", old), ("current", new))
     }
 ).fillna(0)
-fig, ax = figure(height=2.8)
-largest = 100 * mix.nlargest(12, "reference").sort_index()
-largest.plot.bar(ax=ax, color=[BLUE, ORANGE], rot=0)
-ax.tick_params(axis="x", rotation=0 if mix.index.str.len().max() < 5 else 45)
-ax.set(xlabel=group_column or "No group_column was given", ylabel="Rows (%)")
+largest = 100 * mix.nlargest(12, "reference")[::-1].rename(wrap)
+lines = 1 + largest.index.str.count("\n").max()
+fig, ax = figure(height=1.6 + max(0.3, 0.18 * lines) * len(largest))
+largest.plot.barh(ax=ax, color=[BLUE, ORANGE], legend=False)
+fig.legend([case.before, case.after], loc="outside upper center", ncols=2)
+ax.set(xlabel="Rows (%)", ylabel=group_column or "")
 moved = (mix.reference - mix.current).abs().sum() / 2
 show(
     fig,
@@ -228,25 +263,28 @@ show(
 )
 
 # %% [markdown]
-# How much would that alone score? We can build a sample with the current mix and no other change, by
-# drawing *reference* rows with a weight for each subgroup.
+# How much would that alone score? We can build a sample with the current mix and no other change,
+# by drawing *reference* rows with a weight for each subgroup. If subgroup $g$ holds a share $p_g$
+# of the reference and $q_g$ of the current rows, its weight is
+#
+# $$w_g = \frac{q_g}{p_g}.$$
 
 # %%
 kind = group[old.index]
-weight = kind.map(mix.current / mix.reference)
+weight = kind.map(mix.current / mix.reference) + 1e-12
 drawn = rng.choice(len(old), len(new), p=weight / weight.sum())
 mix_only = column_scores(old[result.index], old.iloc[drawn])
 
 # %% [markdown]
-# With no change in the measurements, the median column scores {{ mix_only.median():.3f }}. Of
-# {{ len(mix_only) }} columns, {{ (mix_only >= 0.05).sum() }} are above none by the paper's
-# thresholds, and {{ (mix_only >= 0.1).sum() }} are significant.
+# With no change but that of the mix, the median score is {{ mix_only.median():.3f }}, and the
+# paper's threshold finds significant drift in
+# {{ say.of((mix_only >= 0.1).sum(), len(mix_only), "column") }}.
 #
 # The repair is to compare like with like: each subgroup with itself.
 
 # %%
 sides = (side.assign(subgroup=group) for side in (old, new))
-within = analysis.severity(*sides, by="subgroup")
+within = severity(*sides, by="subgroup")
 effects = within.groups.effect.unstack()
 like_for_like = effects.mean(axis=1)
 
@@ -263,57 +301,114 @@ show(
 )
 
 # %% [markdown]
-# The median effect is {{ pooled.median():.3f }} pooled and {{ like_for_like.median():.3f }} within subgroups.
-# Pooling understates the drift in {{ (like_for_like[pooled.index] > pooled).sum() }} of {{ len(pooled) }} columns.
-# Allowing for all {{ len(within.groups):, }} comparisons, at least one subgroup has drifted in
-# {{ (within.summary.groups_drifted > 0).sum() }} of them.
+# The median effect is {{ pooled.median():.3f }} pooled and {{ like_for_like.median():.3f }}
+# within subgroups. The effect is larger within subgroups for
+# {{ say.of((like_for_like[pooled.index] > pooled).sum(), len(pooled), "column") }}. If the rows
+# are independent, some subgroup has drifted in
+# {{ say.of((within.summary.groups_drifted > 0).sum(), len(pooled), "column") }}, even after we
+# allow for the number of comparisons.
 
 # %% [markdown] tags=["original-data"]
-# So the paper understates the drift. Different gases give such different readings that pooling them
-# blurs the movement of each. The ranking changes as well: of the paper's five most drifted
+# So the paper understates the drift. Different gases give such different readings that pooling
+# them blurs the movement of each. The ranking changes as well: of the paper's five most drifted
 # features, {{ len(set(result.index[-5:]) & set(like_for_like.nlargest(5).index)) or "none" }} are
 # in the top five like for like.
 #
-# One doubt remains. The gases were given at varying concentrations, which our copy of the data does not
-# record. A different mix of concentrations would pass for sensor drift here, just as the mix of gases might have.
-
-# %% [markdown]
-# None of this says whether a model would suffer. That question has {doc}`its own chapter <harm>`.
-#
-# ## Summary
-#
-# - One call ranks every column, and `chance` shows how much of each score to discount.
-# - A score belongs to a pair of samples. Report the reference with it, or nobody can check it.
-# - A change of mix moves a column without any change in the instrument, and pooling can also blur a real
-#   change. Use `by` to compare like with like.
+# One doubt remains. The gases were given at varying concentrations, which our copy of the data
+# does not record. A different mix of concentrations would pass for sensor drift here, just as the
+# mix of gases might have.
 
 # %% [markdown] tags=["original-data"]
-# We can now say how large a change is. The next part asks whether a change is real, beginning with
-# {doc}`which shifts can be seen at all <five-shifts>`.
+# None of this says whether a model would suffer. That question has {doc}`its own chapter <harm>`.
+
+# %% [markdown] tags=["original-data", "answer"]
+# Nearly all of them. By the paper's threshold {{ significant.sum() }} of the {{ len(result) }}
+# features drifted significantly, which is its 93%. The mix of gases changed too, but that is not
+# the cause: comparing each gas with itself raises the typical effect from
+# {{ pooled.median():.2f }} to {{ like_for_like.median():.2f }}. We could not reproduce the
+# paper's account of when the drift happened.
+
+# %% tags=["own-data", "remove-input"]
+drifted = ranked.index[ranked.level != "none"]
+unsure = ranked.index[(ranked.level == "none") & (ranked.effect_high >= 0.1)]
+
+# %% [markdown] tags=["own-data", "answer"]
+# Comparing {{ case.after }} with {{ case.before }} by {{ period_column }}, there is drift in
+# {{ say.of(len(drifted), len(ranked), "numeric column") }}{{ ": " + say.names(drifted) if len(drifted) else "" }}.
+# {{ f"There are too few independent rows to rule out a large change in {say.names(unsure)}." if len(unsure) else "" }}
+# Each column is judged alone, so about one unchanged column in twenty is listed by chance.
+# Columns of text are not compared here.
+
+# %% [markdown]
+# ## Summary
 #
+# - Nearly every sensor drifted, and by more than the pooled scores say.
+# - A score belongs to a pair of samples. Report the reference with it, or nobody can check it.
+# - A change of mix moves a column without any change in the instrument, and pooling can also blur
+#   a real change. Use `by` to compare like with like.
+#
+# We can now say how large a change is. The next part asks whether a change is real, beginning
+# with {doc}`which shifts can be seen at all <five-shifts>`.
+
+# %% [markdown]
+# ## Check yourself
+
+# %% [markdown] tags=["quiz"]
+# **A column has drifted overall, but within each gas it has not. What changed?**
+# - [x] The mix of gases // Each gas gives the readings that it always did, and some gases have
+#   become commoner.
+# - [ ] The sensor // An ageing sensor would also read differently for the same gas.
+# - [ ] Nothing; it must be chance // A change of mix is a real change, and a model may meet more
+#   of the cases that it finds hard.
+
+# %% [markdown] tags=["quiz"]
+# **Why could we not check the paper's Table 10 directly?**
+# - [ ] Its data are not public. // They are public, and its Table 9 reproduces from them.
+# - [x] It does not name its reference. // A score compares two samples, so we had to try every
+#   reference that we could think of.
+# - [ ] The score is random. // The paper's score involves no random step.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **A moving reference.** Compare each batch with the one before it, instead of with batch 1. Is there a
-# batch in which most features are below significant?
+# **Predict: a moving reference.** Compare each batch with the one before it, instead of with
+# batch 1. Will there be a batch in which most features are below significant?
 
 # %% tags=["solution"]
 steps = baselines.query("first == last and target == last + 1")
 table(steps.set_index("target")[["none", "low", "significant"]])
 
 # %% [markdown] tags=["solution"]
-# These comparisons are among the stored ones. The calmest step leaves {{ steps.significant.min() }} of
-# {{ len(result) }} features significant, and the median step {{ steps.significant.median():.0f }}. A rule that
-# retrains on significant drift would hardly ever rest.
+# These comparisons are among the stored ones. The calmest step leaves
+# {{ steps.significant.min() }} of {{ len(result) }} features significant, and the median step
+# {{ steps.significant.median():.0f }}. A rule that retrains on significant drift would hardly
+# ever rest.
 
 # %% [markdown] tags=["exercise"]
-# **Sensors, not features.** Features f1 to f8 come from the first sensor, f9 to f16 from the second, and so
-# on. Average `like_for_like` for each sensor. Which would you replace first?
+# **Code: sensors, not features.** Features f1 to f8 come from the first sensor, f9 to f16 from
+# the second, and so on. Average `like_for_like` for each sensor. Which would you replace first?
 
 # %% tags=["solution"]
 sensor = (like_for_like.index.str[1:].astype(int) - 1) // 8 + 1
 by_sensor = like_for_like.groupby(sensor).mean()
 
 # %% [markdown] tags=["solution"]
-# Sensor {{ by_sensor.idxmax() }} has the largest mean effect, {{ by_sensor.max():.2f }}. Even the steadiest, sensor
-# {{ by_sensor.idxmin() }}, has {{ by_sensor.min():.2f }}, so replacing one would not be enough.
+# Sensor {{ by_sensor.idxmax() }} has the largest mean effect, {{ by_sensor.max():.2f }}. Even the
+# steadiest, sensor {{ by_sensor.idxmin() }}, has {{ by_sensor.min():.2f }}, so replacing one
+# would not be enough.
+
+# %% [markdown] tags=["exercise"]
+# **Judge: the missing concentration.** Suppose that the later batches used stronger doses of
+# every gas. Would `by="subgroup"` protect us from blaming the sensors? What would?
+
+# %% [markdown] tags=["solution"]
+# It would not, because stronger doses change the readings within each gas. We would need to
+# record the dose, and to compare rows with the same gas and a like dose. Comparing like with like
+# works only for the columns that you have.
+
+# %% [markdown]
+# ## Further reading
+#
+# {cite:t}`vergara2012` describe the sensors, and keep a classifier working on them by combining
+# models trained on different batches.

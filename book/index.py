@@ -1,13 +1,18 @@
 # %% [markdown]
 # # Driftbook
 #
-# A model learns from last year's data and works on this year's. When the two
-# stop being alike, the data have **drifted**. This book is about measuring
-# that, telling it from chance, and deciding what to do.
+# A model learns from last year's data and works on this year's. When the two stop being alike, we
+# say that the data have **drifted**. Customers change, a sensor ages, or somebody switches a
+# column from miles to kilometres. The model does not complain. It just starts to be wrong.
 #
-# We rerun three papers on the subject, say where they hold and where they do
-# not, and then try to do better. Every result on these pages is computed by
-# code that you can run on your own data.
+# This book teaches you to measure drift, to tell it from chance, and to decide what to do. You
+# build each method in a few lines of Python, and you can rerun any chapter on your own table. On
+# the way we repeat the experiments of three papers:
+#
+# - {cite:t}`shakhovska2025`, *Severity-Aware Drift Adaptation*, who score how large a drift is;
+# - {cite:t}`maggio2021`, *Ensembling Shift Detectors*, who compare nine ways to detect one;
+# - {cite:t}`eduplatter`, *When the Term Moved Online*, on repairing a model that has been caught
+#   out.
 
 # %% tags=["remove-input"]
 from analysis.experiments import store
@@ -38,8 +43,8 @@ axes[0].set_title("Lower is better")
 axes[1].set_title("Higher is better")
 show(
     fig,
-    "Each library's checks on the same simulated tables of 500 rows: with "
-    "nothing changed, and averaged over four kinds of change.",
+    "Our drift check beside those of four libraries, on the same simulated tables. The left "
+    "panel shows how often each reports a change when there is none.",
 )
 
 small = store.load("severity_levels.csv").query(
@@ -55,51 +60,47 @@ findings = ledger.stored().query("kind == 'finding'").status.value_counts()
 # %% [markdown]
 # ## What we found
 #
-# **Small samples look like drift.** With twelve rows a side and nothing
-# changed, a published severity score calls
-# {{ small.paper_significant.iloc[0]:.0% }} of columns "significant". Chance
-# alone gives nearly all of its count of drifting areas in
-# {doc}`London's house prices <london>`. The paper's lesson, that areas can drift
-# while the whole looks stable, does survive if the months are independent:
-# more than half the areas then pass a test of their own.
+# **Small samples look like drift.** Give the first paper's score two samples of twelve numbers
+# from the same source, and it calls the difference significant
+# {{ small.paper_significant.iloc[0]:.0% }} of the time. That explains nearly all of its finding
+# that {doc}`house prices drifted in 44 of 45 areas <london>`. Its lesson, that the parts can
+# drift while the whole looks stable, holds there only if the months are independent. They are
+# not, and two years are too few to tell.
 #
-# **No single detector sees everything, but one test can combine them.**
-# On eight real tables kept out of its design, the best of four strong rivals
-# needs {{ savings.iloc[0]:.1f }} times as many rows as {doc}`ours <trusted-test>`
-# to notice a change in who arrives, and {{ narrowest:.1f }} times as many on our
-# weakest table.
+# **Every detector is blind to something, but one test can join them.** We tried {doc}`such a test
+# <trusted-test>` on {{ alarms.dataset.nunique() }} real tables that had no part in its design. To
+# notice the same change, the best rival needed {{ savings.iloc[0]:.1f }} times as many rows.
+# Where our lead was smallest, that table's best rival needed {{ narrowest:.1f }} times as many.
 #
-# **Some harmful drift cannot be seen without labels.** In a simulated college,
-# departures rise from {{ leaving["none"]:.1% }} to {{ leaving["hidden"]:.1% }} while {doc}`the detectors <five-shifts>` fire at most
-# {{ hidden.groupby("method").alarm.mean().max():.1% }} of the time.
-# {doc}`A few hundred labels <few-labels>` repair the model's probabilities.
+# **Some harmful drift cannot be seen in a model's inputs.** In a simulated college, the share of
+# students who leave rises from {{ leaving["none"]:.0% }} to {{ leaving["hidden"]:.0% }} while
+# {doc}`every detector stays as quiet as before <five-shifts>`. Finding out what happened to
+# {doc}`a few hundred of them <few-labels>` is enough to repair the model's forecasts.
 #
-# **A small correction can replace most retraining.** Retraining at every
-# fourth batch of labels, and {doc}`correcting the model in between <retraining>`,
-# took {{ ours.share.mean():.0% }} of the time of retraining at every batch. On
-# eight real streams kept out of its design, its accuracy differed by
-# {{ ours.gap.mean():+.1f }} percentage points on average, and by
-# {{ ours.gap.min():+.1f }} at worst.
+# **A small correction can replace most retraining.** We retrained slow models a quarter as often,
+# and {doc}`corrected their latest mistakes in between <retraining>`. On
+# {{ ours.stream.nunique() }} real problems, that took {{ ours.share.mean():.0% }} of the computer
+# time. On average, accuracy was {{ say.points(ours.gap.mean()) }} that of constant retraining. At
+# worst it was {{ say.points(ours.gap.min()) }} it. (A point is one prediction in a hundred.)
 #
-# **The papers mostly hold, with some real errors.** Of the
-# {{ findings["reproduced"] + findings["differs"] }} statements in words that we could settle,
-# {{ findings["reproduced"] }} hold and {{ findings["differs"] }} do not.
-# {doc}`The scorecard <scorecard>` lists them, and every printed number.
+# **The papers mostly hold, with some real errors.** We could settle
+# {{ findings["reproduced"] + findings["differs"] }} of their statements. Of those,
+# {{ findings["reproduced"] }} hold and {{ findings["differs"] }} do not. {doc}`The scorecard
+# <scorecard>` lists them, and every number that the papers print.
 #
 # ## Where to start
 #
-# **To learn the subject**, begin with {doc}`What is drift? <primer>` You need
-# some Python and a first course in statistics. For the short version, read
-# {doc}`the field guide <field-guide>`.
+# **To learn the subject**, begin with {doc}`What is drift? <primer>` You need some Python and a
+# first course in statistics. For the short version, read {doc}`the field guide <field-guide>`.
 #
-# **To check your own data**, install the package from a copy of the project and
-# give it two files. {doc}`Your data <your-data>` explains the report.
+# **To check your own data**, install the package from a copy of the project and give it two
+# files. {doc}`Your data <your-data>` explains the report.
 #
 # ```shell
 # pip install .
 # driftbook compare last-year.csv this-year.csv --html report.html
 # ```
 #
-# **To teach from it**, see {doc}`the page for teachers <teaching>`. Every
-# chapter downloads as a notebook, with or without the solutions to its
-# exercises.
+# **To teach from it**, see {doc}`the page for teachers <teaching>`. Every chapter has a quiz and
+# exercises, and downloads as a notebook. In {doc}`the capstone <incident>`, each student gets a
+# year of flights with hidden faults to find.

@@ -6,16 +6,17 @@
 # %% [markdown]
 # # What is drift?
 #
-# A college has a model that predicts which students will leave before the end of term, so that
-# an adviser can reach them first. It learned from past students, and last year it worked. A new
-# term starts on Monday. Does the model still work?
+# A college has a model that predicts which students will leave before the end of term, so that an
+# adviser can reach them first. It learned from past students, and last year it worked. A new term
+# starts on Monday. Does the model still work?
 #
-# Nobody can mark its predictions until the term is over, and by then the students have gone.
-# Nor will the model complain: given strange data, it returns numbers that look like any others.
-# Its one guarantee was that it would work on students *like those it learned from*. When new
-# data stop being like the old, we say that they have **drifted**, or **shifted**. This book uses
-# the two words alike.
-#
+# Nobody can mark its predictions until the term is over, and by then the students have gone. Nor
+# will the model complain: given strange data, it returns numbers that look like any others. Its
+# one guarantee was that it would work on students *like those it learned from*. When new data
+# stop being like the old, we say that they have **drifted**, or **shifted**. This book uses the
+# two words alike.
+
+# %% [markdown]
 # **You will learn**
 #
 # - five kinds of shift, and which of them break a model;
@@ -28,13 +29,18 @@
 # %% tags=["parameters"]
 seed = 0  # another whole number simulates another college
 
-# %% tags=["hide-input"]
+# %%
 import numpy as np
 import pandas as pd
 from scipy.stats import ttest_ind
 from sklearn.linear_model import LogisticRegression
 
 from analysis import cohort
+from analysis.simulation.cohort import FEATURES
+
+rng = np.random.default_rng(seed)
+
+# %% tags=["hide-input"]
 from analysis.publishing.display import (
     BLUE,
     GREY,
@@ -44,9 +50,6 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.simulation.cohort import FEATURES
-
-rng = np.random.default_rng(seed)
 
 # %% [markdown]
 # ## A model that works
@@ -59,10 +62,10 @@ old = cohort(50_000, rng=rng)
 table(old.loc[:4, ["attendance", "test_score", "departed"]], digits=1)
 
 # %% [markdown]
-# Each row is a student. What we know early in the term are the **features**, written $x$. There are
-# seven, but we start with one, the percentage of classes attended, so that we can draw everything.
-# What we learn too late is the outcome, or **label**, written $y$: `departed` is 1 for a student
-# who left.
+# Each row is a student. What we know early in the term are the **features**, written $x$. There
+# are seven, but we start with one, the percentage of classes attended, so that we can draw
+# everything. What we learn too late is the outcome, or **label**, written $y$: `departed` is 1
+# for a student who left.
 #
 # A logistic regression turns attendance into a probability of leaving. To check it, we compare
 # the share of a fresh term's students that it expects to leave with the share who do.
@@ -111,10 +114,10 @@ def compare(term, caption):
 compare(new, "With no shift, the two terms agree in both panels.")
 
 # %% [markdown]
-# These two panels describe a term completely. The left one shows how common each rate of attendance
-# is: the distribution of the features, $p(x)$. The right one shows the chance of leaving at each
-# rate: $p(y \mid x)$, read "the probability of $y$ given $x$". Multiply them and you have the
-# chance of meeting any kind of student:
+# These two panels describe a term completely. The left one shows how common each rate of
+# attendance is: the distribution of the features, $p(x)$. The right one shows the chance of
+# leaving at each rate: $p(y \mid x)$, read "the probability of $y$ given $x$". Multiply them and
+# you have the chance of meeting any kind of student:
 #
 # $$p(x, y) = p(x)\, p(y \mid x).$$
 #
@@ -124,9 +127,10 @@ compare(new, "With no shift, the two terms agree in both panels.")
 # >
 # > **The right panel is what the model learned.** Redrawing it needs labels, which come late.
 #
-# Now we change the term in five ways, and watch the two panels.
+# Now we change the term in five ways, and watch the two panels. Before each figure, guess which
+# panel will move.
 #
-# ## Covariate shift: different students, the same rules
+# ## The college admits people with jobs
 #
 # The college starts admitting more people who have jobs, and they miss more classes. We can
 # simulate that by keeping each student with a chance that depends only on attendance.
@@ -142,16 +146,16 @@ compare(covariate, "Covariate shift moves the left panel and not the right.")
 
 # %% [markdown]
 # This is **covariate shift** ("covariate" is another word for feature): $p(x)$ changes and
-# $p(y \mid x)$ does not. More students leave, {{ covariate.departed.mean():.1% }} of them, but the
-# model saw that coming: it expected {{ expected(covariate):.1% }}. The data look alarming and the
-# model is fine. Covariate shift hurts only when it carries the data to places where the model
+# $p(y \mid x)$ does not. More students leave, {{ covariate.departed.mean():.1% }} of them, but
+# the model saw that coming: it expected {{ expected(covariate):.1% }}. The data look alarming and
+# the model is fine. Covariate shift hurts only when it carries the data to places where the model
 # was always wrong, or had nothing to learn from.
 #
-# ## Prior shift: more of one outcome
+# ## A rival college opens
 #
 # Now a rival college opens, and takes many of the applicants who would have stayed the course.
-# Our leavers look as they always did, and so do our stayers. Only the mix is new. This time
-# the chance of being kept depends only on the label.
+# Our leavers look as they always did, and so do our stayers. Only the mix is new. This time the
+# chance of being kept depends only on the label.
 
 # %%
 prior = keep(new, np.where(new.departed, 1, 0.4))
@@ -163,11 +167,11 @@ compare(prior, "Prior shift nudges the left panel and lifts the right.")
 # {{ expected(prior):.1% }} to leave, and {{ prior.departed.mean():.1% }} do. It still puts the
 # students in the right order, but all its probabilities are too low.
 #
-# Notice the slight move on the left. Leavers attend less, so more leavers means lower
-# attendance. With enough students, that faint trace lets us
-# {doc}`repair the model with no labels <without-labels>`.
+# Notice the slight move on the left. Leavers attend less, so more leavers means lower attendance.
+# With enough students, that faint trace lets us {doc}`repair the model with no labels
+# <without-labels>`.
 #
-# ## Concept shift: the same students, different rules
+# ## Lectures are recorded
 #
 # The college starts recording its lectures, and missing a class no longer means falling behind.
 # In the extreme, attendance says nothing about who will leave. We simulate that by shuffling the
@@ -182,10 +186,10 @@ compare(concept, "Concept shift flattens the right panel only.")
 # {{ expected(concept):.1% }} against {{ concept.departed.mean():.1% }}, but its list of students
 # at risk is now no better than names from a hat. Nothing in the left panel warns us.
 #
-# ## Hidden shift: a cause that nobody records
+# ## An employer closes
 #
-# A local employer closes, and families can no longer spare a wage earner. Students attend as
-# they always did, until the day they stop.
+# A local employer closes, and families can no longer spare a wage earner. Students attend as they
+# always did, until the day they stop.
 
 # %%
 hidden = cohort(50_000, "hidden", strength=2, rng=rng)
@@ -193,14 +197,14 @@ compare(hidden, "Hidden shift lifts the right panel only.")
 
 # %% [markdown]
 # This is **hidden shift**, the simplest kind of concept shift: everyone's **odds** of leaving
-# (the chance of leaving over the chance of staying) are multiplied by the same amount,
-# for a reason that is in none of the features. The model expects
-# {{ expected(hidden):.1% }} to leave, and {{ hidden.departed.mean():.1% }} do.
+# (the chance of leaving over the chance of staying) are multiplied by the same amount, for a
+# reason that is in none of the features. The model expects {{ expected(hidden):.1% }} to leave,
+# and {{ hidden.departed.mean():.1% }} do.
 #
 # Compare it with prior shift. The damage is much the same, but the trace on the left is gone. No
 # method, however clever, can find this shift in the features, because it is not there.
 #
-# ## Selection shift: the same world, a different window
+# ## Outcomes come from a survey
 #
 # Finally, suppose that the students do not change at all, but the college now learns their
 # outcomes from an end-of-term survey. Those who left are a third as likely to reply.
@@ -259,7 +263,7 @@ deals = np.array([rng.permutation(pooled) for _ in range(999)])
 by_chance = deals[:, 100:].mean(axis=1) - deals[:, :100].mean(axis=1)
 
 as_large = np.sum(np.abs(by_chance) >= abs(gap))
-p_value = (1 + as_large) / (1 + len(deals))  # the real deal counts too
+p_value = (1 + as_large) / (1 + len(deals))  # the real split counts too
 
 # %% tags=["hide-input"]
 fig, ax = figure(height=2.6)
@@ -270,15 +274,16 @@ ax.legend()
 show(fig, "The observed gap, against the gaps that shuffling produces.")
 
 # %% [markdown]
-# Of the shuffles, {{ as_large or "none" }} gave a gap as large as ours in either direction, so the
-# **p-value** is {{ p_value:.3f }}. A p-value is the chance of a gap at least this large *if
-# nothing had changed*. It is not the chance that nothing has changed. This way of finding one is
-# a **permutation test**, and it works for any measure of difference that you care to invent.
+# Of the 999 shuffles, {{ as_large or "none" }} gave a gap as large as ours in either direction.
+# Counting the real split too, that is {{ as_large + 1 }} in 1,000, so the **p-value** is
+# {{ p_value:.3f }}. A p-value is the chance of a gap at least this large *if nothing had
+# changed*. It is not the chance that nothing has changed. This way of finding one is a
+# **permutation test**, and it works for any measure of difference that you care to invent.
 #
-# A **detector** raises an alarm when the p-value is at or below a chosen **level**, usually
-# 0.05. The level is a promise: when nothing has changed, no more than 5% of checks will raise a
-# **false alarm**. We can test a promise like that by repeating the check. For a difference in
-# means, the t-test gives nearly the same p-value as shuffling, and is quicker.
+# A **detector** raises an alarm when the p-value is at or below a chosen **level**, usually 0.05.
+# The level is a promise: when nothing has changed, no more than 5% of checks will raise a **false
+# alarm**. We can test a promise like that by repeating the check. For a difference in means, the
+# t-test gives nearly the same p-value as shuffling, and is quicker.
 
 
 # %%
@@ -291,8 +296,8 @@ def alarm_rate(term, students, checks=2000):
 false_alarms = alarm_rate(old, 100)
 
 # %% [markdown]
-# With both samples from the old term, {{ false_alarms:.1% }} of the checks raise an alarm.
-# Two thousand checks measure the rate to within about a point, so that is what was promised.
+# With both samples from the old term, {{ false_alarms:.1% }} of the checks raise an alarm. Two
+# thousand checks measure the rate to within about a point, so that is what was promised.
 #
 # > The promise rests on the rows being independent. If whole classes skip lectures together, or
 # > this week resembles last week, 100 rows hold less than 100 rows' worth of evidence, and false
@@ -371,11 +376,11 @@ effect = (after.mean() - before.mean()) / before.std()
 # change is real, and no adviser would care. A p-value mixes the size of a change with the number
 # of rows, so it cannot say how large the change is.
 #
-# For that we need an **effect size**, a measure that settles down as rows are added. The
-# simplest is the gap in standard deviations, written $d$. Here it is {{ effect:.3f }}; for our
-# covariate shift it was
-# {{ abs(covariate.attendance.mean() - old.attendance.mean()) / old.attendance.std():.2f }}. Report
-# both numbers, always: the p-value for whether the change is real, and the effect size for
+# For that we need an **effect size**, a measure that settles down as rows are added. The simplest
+# is the gap in standard deviations, written $d$. Here it is {{ effect:.3f }}; for our covariate
+# shift it was
+# {{ abs(covariate.attendance.mean() - old.attendance.mean()) / old.attendance.std():.2f }}.
+# Report both numbers, always: the p-value for whether the change is real, and the effect size for
 # whether it is large.
 #
 # Effect size also tells you how many rows to collect. For 80% power at the 5% level, each sample
@@ -408,33 +413,63 @@ smallest = ttest_ind(a, b, axis=1).pvalue.min(axis=1)
 corrected = np.mean(smallest <= 0.05 / len(FEATURES))
 
 # %% [markdown]
-# False alarms fall to {{ corrected:.1% }}. The price is power, since each feature must now clear a
-# higher bar. Checking every week multiplies the tests in the same way as checking every column,
+# False alarms fall to {{ corrected:.1% }}. The price is power, since each feature must now clear
+# a higher bar. Checking every week multiplies the tests in the same way as checking every column,
 # and needs {doc}`its own remedy <watching>`.
-#
+
+# %% [markdown] tags=["answer"]
+# Drift is any change in the data that a model meets, and it is not the same thing as harm. Below,
+# the change that is easiest to see leaves the model correct: it expects
+# {{ expected(covariate):.1% }} of students to leave, and {{ covariate.departed.mean():.1% }} do.
+# Another change cannot be seen at all until the term ends, and then
+# {{ hidden.departed.mean():.1% }} have left where the model expected {{ expected(hidden):.1% }}.
+
+# %% [markdown]
 # ## Summary
 #
-# - Drift is a change in $p(x)$, which we can see at once, or in $p(y \mid x)$, which takes labels.
-# - Covariate shift is visible and often harmless. Prior shift leaves a faint trace. Concept and
-#   hidden shift need leave none. Selection shift changes the sample and not the world.
+# - Drift is a change in $p(x)$, which we can see at once, or in $p(y \mid x)$, which takes
+#   labels.
+# - Covariate shift is visible and often harmless. Prior shift leaves a faint trace. Concept shift
+#   may leave no trace, and hidden shift never does. Selection shift changes the sample and not
+#   the world.
 # - A p-value says whether a change exceeds chance, and an effect size says how large it is.
 # - Silence means little without power, and an alarm means little without counting the tests.
 #
-# The rest of the book takes a practitioner's questions in order:
-# {doc}`how large is the change <measuring>`, {doc}`is it real <five-shifts>`,
-# {doc}`does it hurt <harm>`, and {doc}`what should we do <without-labels>`? On the way it reruns
-# three papers: one on a severity score {cite:p}`shakhovska2025`, one on a college like ours
-# {cite:p}`eduplatter`, and one that compares detectors {cite:p}`maggio2021`. In each chapter, "the
-# paper" is the one that it reruns.
+# The rest of the book takes a practitioner's questions in order: {doc}`how large is the change
+# <measuring>`, {doc}`is it real <five-shifts>`, {doc}`does it hurt <harm>`, and {doc}`what should
+# we do <without-labels>`? On the way it reruns three papers: one on a severity score
+# {cite:p}`shakhovska2025`, one on a college like ours {cite:p}`eduplatter`, and one that compares
+# detectors {cite:p}`maggio2021`. In each chapter, "the paper" is the one that it reruns.
 #
 # If you have two tables and want an answer now, go to {doc}`your own data <your-data>`.
 
-# %% [markdown] tags=["original-data"]
+# %% [markdown]
+# ## Check yourself
+
+# %% [markdown] tags=["quiz"]
+# **A test of two terms gives a p-value of 0.01. What does that mean?**
+# - [ ] There is a 1% chance that nothing changed. // The p-value is worked out by supposing that
+#   nothing changed, so it cannot be the chance of that supposition.
+# - [x] If nothing had changed, a gap this large would turn up in 1% of checks. // It says how
+#   surprising the gap is, and nothing about its size.
+# - [ ] The change is large. // With a million rows, a change that nobody cares about gave a far
+#   smaller p-value.
+
+# %% [markdown] tags=["quiz"]
+# **Every feature looks exactly as it did last term. Does the model still work?**
+# - [ ] Yes, because its inputs are the same. // Its predictions are the same, but the outcomes
+#   need not be. That is hidden shift.
+# - [ ] Yes, provided that the samples are large. // More rows show smaller changes in the
+#   features. They cannot show a change that is not in the features.
+# - [x] We cannot tell without labels. // Only labels show whether the chance of each outcome has
+#   changed.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **How many students?** Find the effect size of the prior shift on attendance. Use $16/d^2$ to
-# choose a sample size, and check with `alarm_rate` that it gives about 80% power.
+# **Code: how many students?** Find the effect size of the prior shift on attendance. Use $16/d^2$
+# to choose a sample size, and check with `alarm_rate` that it gives about 80% power.
 
 # %% tags=["solution"]
 d = (prior.attendance.mean() - old.attendance.mean()) / old.attendance.std()
@@ -443,14 +478,13 @@ reached = alarm_rate(prior, needed, checks=1000)
 
 # %% [markdown] tags=["solution"]
 # The effect size is {{ abs(d):.3f }}, which calls for {{ needed:, }} students in each sample and
-# gives {{ reached:.0% }} power. So even a rise in departures from {{ old.departed.mean():.0% }} to
-# {{ prior.departed.mean():.0% }} takes thousands of
-# students to notice from attendance alone.
+# gives {{ reached:.0% }} power. So even a rise in departures from {{ old.departed.mean():.0% }}
+# to {{ prior.departed.mean():.0% }} takes thousands of students to notice from attendance alone.
 
 # %% [markdown] tags=["exercise"]
-# **A shift that the mean misses.** Make a term in which every student's attendance is half as far
-# from the mean as it was. How often does the t-test notice, with 300 students a side? Try
-# `scipy.stats.ks_2samp`, which compares whole distributions.
+# **Predict: a shift that the mean misses.** Make a term in which every student's attendance is
+# half as far from the mean as it was. How often will the t-test notice, with 300 students a side?
+# Guess, and then measure it. Also try `scipy.stats.ks_2samp`, which compares whole distributions.
 
 # %% tags=["solution"]
 from scipy.stats import ks_2samp
@@ -466,7 +500,7 @@ t_power = alarm_rate(narrow, 300)
 # next chapter looks for measures that notice any kind.
 
 # %% [markdown] tags=["exercise"]
-# **Name the shift.** (a) Flu season begins, and flu looks as it always did. (b) A lender's
+# **Judge: name the shift.** (a) Flu season begins, and flu looks as it always did. (b) A lender's
 # records show repayments only for the loans that it approved. (c) Spammers learn to write like
 # your colleagues. (d) A shop advertises to younger people, who buy what the young always bought.
 
@@ -475,3 +509,10 @@ t_power = alarm_rate(narrow, 300)
 # rows are not the applicants that the model must judge. (c) Concept shift: the same words now
 # mean a different chance of spam. The features move too, as they usually do. (d) Covariate shift:
 # new customers, and the old rules.
+
+# %% [markdown]
+# ## Further reading
+#
+# {cite:t}`quinonero2009` is the standard book on dataset shift, and {cite:t}`moreno2012` sort out
+# its many names. {cite:t}`phipson2010` explain why the real split must be counted among the
+# shuffles.

@@ -1,16 +1,18 @@
 # ---
 # jupyter:
 #   sources: [insects]
+#   needs: [target_column]
+#   infers: [time_column]
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["original-data"]
 # # When should we retrain?
 #
 # A model left alone goes stale. A model retrained at every chance stays fresh, and runs up a
-# bill. A **policy** is a rule that decides, each time new rows arrive, what to do about them. The
-# best that we have found is a plain one: retrain on a schedule, and in between let a very small
-# model correct the large one's recent mistakes.
-#
+# bill. A **policy** is a rule that decides, each time new rows arrive, what to do about them.
+# Which policy gives the most accuracy for its time?
+
+# %% [markdown] tags=["original-data"]
 # **You will learn**
 #
 # - how to test a policy by replaying a stream, without letting it see the future;
@@ -21,11 +23,14 @@
 # %% tags=["parameters"]
 path = None  # your own labelled table; None reads the insects stream
 target_column = None  # the class or amount; needed with your own table
-time_column = None  # gives the order of the rows; None keeps the file's order
+time_column = None  # gives the order of the rows; None finds any dates
 ignore_columns = []  # columns the model must not use
 model_name = "linear"  # or "forest" or "boosting"
 window_rows = 500  # rows in a window, at most a twelfth of the table
 label_delay = 0  # how many windows late the labels arrive
+
+# %% [markdown] tags=["own-data"]
+# # When should a model of {{ target_column or "the class" }} be retrained?
 
 # %%
 import numpy as np
@@ -43,7 +48,6 @@ from analysis.experiments import store
 from analysis.experiments.methods import policy_study as study
 from analysis.experiments.methods.problems import STREAMS, make_model
 from analysis.experiments.replay import replay_each
-from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLACK,
     GREEN,
@@ -56,16 +60,63 @@ from analysis.publishing.display import (
     slider,
     table,
 )
+from analysis.publishing.reruns import cases
 
-stream = study.chapter_stream(
-    path, target_column, time_column, ignore_columns, amounts=True
+stream = cases.stream(
+    path, "insects", time_column, ignore_columns, target_column, amounts=True
 )
-X, y, amounts = stream.features, stream.labels, study.are_amounts(stream.labels)
+X, y = stream.features, stream.labels
 window = min(window_rows, len(y) // 12)
-model = make_pipeline(
-    SimpleImputer(keep_empty_features=True),
-    make_model(model_name, amount=amounts),
-)
+learner = make_model(model_name, amount=cases.are_amounts(y))
+model = make_pipeline(SimpleImputer(keep_empty_features=True), learner)
+
+# %% [markdown] tags=["original-data"]
+# We return to the insect sensor of {doc}`an earlier chapter <harm>`, where the temperature and
+# the mix of insects both change {cite:p}`souza2020`.
+
+# %% [markdown]
+# ## Replaying a stream
+#
+# We cut the stream's {{ len(y):, }} rows into windows of {{ window:, }}, and train on the first
+# two. {{ stream.notes }} From then on, the features of each window arrive and the model predicts.
+# Only afterwards are that window's labels handed over. Retraining uses the last eight labelled
+# windows, which we call the **history**. Going through a finished stream in this way is a
+# **replay**.
+
+# %% [markdown] tags=["original-data"]
+# In the loop below, a policy is a function that says whether retraining is `due`. The simplest is
+# a **fixed schedule**, which retrains after every so many windows.
+
+
+# %% tags=["original-data"]
+def replay(due):
+    """Each window's rows, with the model that serves them."""
+    for turn, start in enumerate(range(2 * window, len(y), window)):
+        history = slice(max(start - 8 * window, 0), start)
+        rows = slice(start, start + window)
+        if turn == 0 or due(turn, X[history], X[rows]):
+            fitted = clone(model).fit(X[history], y[history])
+        yield rows, fitted
+
+
+def accuracy(served):
+    said = np.concatenate([fitted.predict(X[rows]) for rows, fitted in served])
+    return np.mean(said == y[2 * window :])
+
+
+served = list(replay(lambda turn, history, new: turn % 4 == 0))
+
+# %% [markdown] tags=["original-data"]
+# Retraining at every fourth window is right on {{ accuracy(served):.1% }} of the rows.
+
+# %% [markdown]
+# The library's `replay` runs the loop for any policy. It also keeps a few old rows of any class
+# that has gone quiet, so that the model does not forget it. **Accuracy** is the share of
+# predictions that are right. When we predict an amount, it is how much smaller the error is than
+# that of guessing the median, as a share. We replay eight policies, of which `every-4` retrains
+# at every fourth window.
+
+# %%
 names = [
     "never",
     "always",
@@ -78,64 +129,6 @@ names = [
 ]
 runs = replay_each(X, y, model, names, window=window, delay=label_delay)
 results = study.against_always(study.summary(runs))
-best = results.seconds[
-    results.accuracy >= results.accuracy.max() - 0.01
-].idxmin()
-
-# %% [markdown] tags=["own-data"]
-# ## The answer for your table
-#
-# Use the policy **{{ best }}**. Of those within a point of the highest accuracy, it takes the least
-# time: {{ results.share[best]:.0% }} of that of always retraining. The policies are explained below.
-
-# %% tags=["own-data", "remove-input"]
-shown = results.assign(
-    accuracy=100 * results.accuracy, share=100 * results.share
-)
-shown = shown[["accuracy", "share"]].set_axis(
-    ["Accuracy (%)", "Time (% of always)"], axis=1
-)
-table(
-    shown.sort_values("Accuracy (%)", ascending=False).rename_axis("Policy"),
-    digits=1,
-)
-
-# %% [markdown] tags=["original-data"]
-# We return to the insect sensor of {doc}`an earlier chapter <harm>`, where the temperature and the
-# mix of insects both change {cite:p}`souza2020`.
-
-# %% [markdown]
-# ## Replaying a stream
-#
-# We cut the stream's {{ len(y):, }} rows into windows of {{ window:, }}, and train on the first
-# two. {{ stream.notes }} From then on, the features of each window arrive and the model predicts.
-# Only afterwards are that window's labels handed over. Retraining uses the last eight labelled
-# windows, which we call the **history**. The simplest policy is a **fixed schedule**, which retrains
-# after every so many windows.
-
-
-# %%
-def on_schedule(every):
-    """Each window's rows, with the model that serves them."""
-    for turn, start in enumerate(range(2 * window, len(y), window)):
-        if turn % every == 0:
-            history = slice(max(start - 8 * window, 0), start)
-            fitted = clone(model).fit(X[history], y[history])
-        yield slice(start, start + window), fitted
-
-
-# %% tags=["original-data"]
-served = list(on_schedule(4))
-said = np.concatenate([fitted.predict(X[rows]) for rows, fitted in served])
-library = analysis.replay(X, y, model, "every-4", window=window)
-print(
-    f"By hand: {np.mean(said == y[2 * window :]):.1%}. By replay: {library.accuracy:.1%}."
-)
-
-# %% [markdown]
-# `replay` runs this loop for any policy. It also keeps a few old rows of any class that has gone
-# quiet, so that the model does not forget it. **Accuracy** is the share of classes that are right.
-# For an amount it is the share of the error that the model saves, compared with guessing the median.
 
 
 # %% tags=["hide-input"]
@@ -143,8 +136,13 @@ def plot_accuracy(colours, caption):
     fig, ax = figure()
     for name, colour in colours.items():
         log = runs[name].log
-        ax.plot(log.row, 100 * log.accuracy, color=colour, label=name)
-    ax.set(xlabel="Row", ylabel="Accuracy (%)")
+        ax.plot(
+            stream.times.iloc[log.row],
+            100 * log.accuracy,
+            color=colour,
+            label=name,
+        )
+    ax.set(xlabel=stream.times.name, ylabel="Accuracy (%)")
     fig.legend(loc="outside upper center", ncols=3)
     show(fig, caption)
 
@@ -156,21 +154,35 @@ plot_accuracy(
 
 # %% [markdown]
 # Never retraining has an accuracy of {{ results.accuracy["never"]:.1% }}, always retraining
-# {{ results.accuracy["always"]:.1% }}, and every fourth window {{ results.accuracy["every-4"]:.1% }}.
-# A schedule needs no monitoring and cannot be fooled, so a cleverer policy has to beat the schedule
-# *that takes as long*. We count processor time, with all the monitoring and predicting included,
-# because that is what is paid for.
+# {{ results.accuracy["always"]:.1% }}, and every fourth window
+# {{ results.accuracy["every-4"]:.1% }}. A schedule needs no monitoring and cannot be fooled, so a
+# cleverer policy has to beat the schedule *that takes as long*. We count processor time, with all
+# the monitoring and predicting included, because that is what is paid for.
 #
 # ## Retrain when the data have drifted?
 #
-# The obvious improvement is to choose better moments. {cite:t}`shakhovska2025` propose to act on the
-# {doc}`severity score <measuring>` of each new window against the history: do nothing below 0.05,
-# make a small **incremental update** up to 0.1, and retrain above that. They never run this policy,
-# and leave two choices to us. For the table's score we average over the columns. For an update we
-# fit a copy of the model to the newest window alone, and average its forecasts with the old ones.
+# The obvious improvement is to choose better moments. {cite:t}`shakhovska2025` propose to act on
+# the {term}`severity` score of each new window against the history: do nothing below 0.05, make a
+# small **incremental update** up to 0.1, and retrain above that. They never run this policy, and
+# leave two choices to us. For the table's score we average over the columns. For an update we fit
+# a copy of the model to the newest window alone, and average its forecasts with the old ones.
 
-# %%
-table(runs["paper"].log.action.value_counts().rename("windows"))
+# %% [markdown] tags=["original-data"]
+# Without the updates, that is a short policy for our loop.
+
+
+# %% tags=["original-data"]
+def drifted(turn, history, new):
+    scores = [analysis.paper_score(history[c], new[c]).score for c in X]
+    return np.mean(scores) >= 0.1
+
+
+on_drift = list(replay(drifted))
+fits = len({id(fitted) for _, fitted in on_drift})
+
+# %% [markdown] tags=["original-data"]
+# It fits {{ say.count(fits, "model") }} in {{ len(on_drift) }} windows, and is right on
+# {{ accuracy(on_drift):.1% }} of the rows.
 
 # %% tags=["original-data", "remove-input"]
 everything = study.compared(store.load("policies.csv"))
@@ -180,37 +192,38 @@ held = study.held_out()
 means = held.groupby("policy", sort=False).mean(numeric_only=True)
 
 # %% [markdown]
-# Here these three tiers, which we call `paper`, reach {{ results.accuracy["paper"]:.1% }}.
+# All three tiers together, which we call `paper`, reach {{ results.accuracy["paper"]:.1% }}, with
+# {{ say.count(results.retrains["paper"], "retraining") }} and
+# {{ say.count(results.updates["paper"], "update") }}.
 
 # %% [markdown] tags=["original-data"]
 # We also replayed four public streams (gas, electricity, NOAA weather and insects), each with a
-# linear model, a forest and boosted trees. On average the tiers stand at {{ tiers.gap.mean():+.1f }}
-# points of accuracy against always retraining, in {{ tiers.share.mean():.0% }} of its time. The
-# saving is an accident of where a stream's scores fall, and on gas the time is
-# {{ tiers.share[tiers.stream == "gas"].mean():.0% }}. A score computed from features also cannot
-# see {doc}`hidden shift <five-shifts>` at all.
-
-# %% tags=["remove-input", "original-data"]
-claims = ledger.rows("retraining")[["Ours", "Why"]]
-table(claims, caption="The paper's statements, checked.")
+# linear model, a forest and boosted trees. On average the accuracy of the tiers is
+# {{ say.points(tiers.gap.mean()) }} that of always retraining, and they take
+# {{ tiers.share.mean():.0% }} of its time. The saving is an accident of where a stream's scores
+# fall, and on gas the time is {{ tiers.share[tiers.stream == "gas"].mean():.0% }}. A score
+# computed from features also cannot see {doc}`hidden shift <five-shifts>` at all.
 
 # %% [markdown] tags=["original-data"]
-# Would a better trigger help? We can find the limit by cheating. Once a stream is over, we can work
-# out the best moments for a given number of retrainings {cite:p}`mahadevan2024`. No real trigger can
-# beat this **hindsight optimum**. On the streams that we test below, retraining at every fourth
-# window stands at {{ means.gap["every-4"]:+.1f }} points against always retraining, and the same
-# number of retrainings at perfect moments stands at {{ means.gap["hindsight"]:+.1f }}. So the
-# moments matter, but real triggers do not find them. On those streams the three tiers stand at
-# {{ means.gap["paper"]:+.1f }}, and retraining when accuracy falls stands at
-# {{ means.gap["error-triggered"]:+.1f }}, though both take longer than that schedule.
+# Would a better trigger help? We can find the limit by cheating. Once a stream is over, we can
+# work out the best moments for a given number of retrainings {cite:p}`mahadevan2024`. No real
+# trigger can beat this **hindsight optimum**. On the streams that we test below, retraining at
+# every fourth window is {{ say.points(means.gap["every-4"]) }} always retraining. The same number
+# of retrainings at perfect moments is {{ say.points(means.gap["hindsight"]) }} it.
+#
+# So the moments matter, but real triggers do not find them. On those same streams, the three
+# tiers are {{ say.points(means.gap["paper"]) }} always retraining, and a policy that retrains
+# when accuracy falls is {{ say.points(means.gap["error-triggered"]) }} it. They take
+# {{ means.share["paper"]:.0% }} and {{ means.share["error-triggered"]:.0% }} of its time, where
+# the schedule takes {{ means.share["every-4"]:.0% }}.
 
 # %% [markdown]
 # ## Learn from the latest mistakes
 #
-# So we keep the schedule, and use the new labels in another way. Write $f(x)$ for the large model's
-# forecast for a row $x$, and $y$ for the perfect forecast. For classes, that is 1 for the right
-# class and 0 for the others. The model's **mistake** is $y - f(x)$. We fit a small, quick model $g$
-# to the latest mistakes, and serve
+# So we keep the schedule, and use the new labels in another way. Write $f(x)$ for the large
+# model's forecast for a row $x$, and $y$ for the perfect forecast. For classes, that is 1 for the
+# right class and 0 for the others. The model's **mistake** is $y - f(x)$. We fit a small, quick
+# model $g$ to the latest mistakes, and serve
 #
 # $$f(x) + w \, g(x),$$
 #
@@ -237,10 +250,11 @@ print(f"Corrected: {np.mean(corrected == y[2 * window :]):.1%}")
 # That is a straight-line model of one window's mistakes, with a weight of 1.
 
 # %% [markdown]
-# Our policy, `default`, retrains at every fourth window. Its small model is a ridge regression on
-# the last three windows, with some terms that let it bend. It also chooses the weight by its own
-# record. If $g_i$ are the corrections that it lately proposed and $m_i$ the mistakes that were
-# really made, the weight is the slope of one on the other, kept between 0 and 1:
+# Our policy, `default`, retrains at every fourth window. Its small model is a regression on the
+# last three windows, with some curved parts and a penalty on large weights. It also chooses the
+# weight by its own record. If $g_i$ are the corrections that it lately proposed and $m_i$ the
+# mistakes that were really made, the weight is the slope of one on the other, kept between 0 and
+# 1:
 #
 # $$w = \frac{\sum_i g_i m_i}{\sum_i g_i^2}.$$
 #
@@ -253,18 +267,18 @@ plot_accuracy(
 )
 
 # %% [markdown]
-# It reaches {{ results.accuracy["default"]:.1% }}, against {{ results.accuracy["every-4"]:.1% }} for
-# the schedule alone and {{ results.accuracy["always"]:.1% }} for always retraining.
+# It reaches {{ results.accuracy["default"]:.1% }}, against {{ results.accuracy["every-4"]:.1% }}
+# for the schedule alone and {{ results.accuracy["always"]:.1% }} for always retraining.
 
 # %% [markdown] tags=["original-data"]
-# How can a cheaper policy be *more* accurate than always retraining? This stream moves quickly, so
-# most of the history is out of date. Retraining treats all of it alike, while the correction heeds
-# the newest rows.
+# How can a cheaper policy be *more* accurate than always retraining? This stream moves quickly,
+# so most of the history is out of date. Retraining treats all of it alike, while the correction
+# heeds the newest rows.
 #
 # ## On streams that we had not tried
 #
-# We designed the policy on seven streams, and then ran it once on eight
-# others: bicycle rentals, wages, salaries, house sales, train riders, employment and tests for
+# We designed the policy on seven streams, and then ran it once on eight others. They are about
+# bicycle rentals (twice), incomes, salaries, house sales, train riders, employment and tests for
 # covid. Half have classes and half have amounts. The models are scikit-learn's forest and boosted
 # trees, each of 100 trees. Besides the schedules there are three more rivals:
 #
@@ -329,20 +343,25 @@ table(
 )
 
 # %% [markdown] tags=["original-data"]
-# On average it takes {{ ours.share.mean():.0% }} of the time of always retraining, and stands at
-# {{ ours.gap.mean():+.1f }} points against it ({{ ours.gap.median():+.1f }} in the middle case). Against the best schedule of equal time it stands at
-# {{ ours.edge.mean():+.1f }}, and is ahead in {{ (ours.edge > 0).sum() }} of the {{ len(ours) }}
-# cases. Its weakest is {{ worst.stream }} with {{ worst.model }}, at {{ worst.gap:+.1f }} points
-# against always retraining. With labels two windows late for every policy, its average is
-# {{ late.gap.mean():+.1f }}.
+# On average it takes {{ ours.share.mean():.0% }} of the time of always retraining, and its mean
+# accuracy is {{ say.points(ours.gap.mean()) }} that policy's. The mean owes much to one stream,
+# and the median case is {{ say.points(ours.gap.median()) }} always retraining. The worst case,
+# {{ worst.stream }} with {{ worst.model }}, is {{ say.points(worst.gap) }} always retraining.
+# With labels two windows late for every policy, the mean is {{ say.points(late.gap.mean()) }}
+# always retraining.
+#
+# The fairer rival is the best schedule that takes no longer. There are
+# {{ ours.stream.nunique() }} streams and two models, and our policy is ahead of that schedule in
+# {{ say.of((ours.edge > 0).sum(), len(ours), "case") }}. On average it is
+# {{ say.points(ours.edge.mean()) }} it.
 #
 # Three warnings go with this.
 #
-# - **A quick model needs no policy.** With a linear model ours takes {{ quick.share.mean():.0% }} of
-#   the time of always retraining. Use it there only if it is more accurate.
-# - **Sudden changes in the mix of classes defeat it**, because the last mistakes then say little of
-#   the next. On the gas sensors, one of our design streams, it stands at
-#   {{ design.gap["gas"]:+.1f }} points against always retraining.
+# - **A quick model needs no policy.** With a linear model ours takes {{ quick.share.mean():.0% }}
+#   of the time of always retraining. Use it there only if it is more accurate.
+# - **Sudden changes in the mix of classes defeat it**, because the last mistakes then say little
+#   of the next. On the gas sensors, one of our design streams, it is
+#   {{ say.points(design.gap["gas"]) }} always retraining.
 # - **Check the plainest forecast first.** On the electricity stream, repeating the previous row's
 #   label is right {{ power.previous_label.mean():.0% }} of the time, and our policy
 #   {{ power.accuracy.mean():.0% }}. That forecast needs each label at once, which our replay does
@@ -350,8 +369,8 @@ table(
 #
 # ## What should I do this week?
 #
-# The policy needs only a log of what the model said and what happened, so you can ask it without a
-# replay. Here is such a log for ten windows, in which the last has no labels yet.
+# The policy needs only a log of what the model said and what happened, so you can ask it without
+# a replay. Here is such a log for ten windows, in which the last has no labels yet.
 
 # %% tags=["original-data"]
 frozen, rows = served[-10][1], slice(served[-10][0].start, None)
@@ -362,27 +381,82 @@ log["insect"] = pd.Series(y).where(log.week < log.week.max())
 analysis.next_step(log, target="insect", score=list(chances), time="week")
 
 # %% [markdown] tags=["original-data"]
-# The result's `scores` hold the corrected probabilities for the rows that await their labels.
+# The **Brier score** is the mean squared error of the probabilities, so lower is better. The
+# result's `scores` hold the corrected probabilities for the rows that await their labels.
+
+# %% [markdown] tags=["original-data", "answer"]
+# Retrain on a fixed schedule, and in between let a very small model correct the large one's
+# recent mistakes. On {{ ours.stream.nunique() }} real streams that had no part in its design,
+# that took {{ ours.share.mean():.0% }} of the time of retraining at every chance, with forests
+# and boosted trees. It was about as accurate: typically {{ say.points(ours.gap.median()) }} such
+# retraining, and {{ say.points(worst.gap) }} it at worst.
+
+# %% tags=["own-data", "remove-input"]
+good = results[results.accuracy >= results.accuracy.max() - 0.01]
+best = "never" if "never" in good.index else good.seconds.idxmin()
+meanings = {
+    f"every-{n}": f"retrain after every {n * window:,} rows"
+    for n in (2, 3, 4, 6)
+}
+meanings |= {
+    "never": "keep the first model",
+    "always": f"retrain after every {window:,} rows",
+    "paper": "update or retrain when the features have drifted",
+    "default": f"retrain after every {4 * window:,} rows, and correct the model in between",
+}
+
+# %% [markdown] tags=["own-data", "answer"]
+# For a {{ model_name }} model of {{ target_column or "the class" }}, use the policy
+# **{{ best }}**: {{ meanings[best] }}. Its accuracy is {{ results.accuracy[best]:.1% }}, against
+# {{ results.accuracy["never"]:.1% }} for never retraining and
+# {{ results.accuracy["always"]:.1% }} for always retraining. It is the cheapest policy that comes
+# within a point of the best.
+
+# %% tags=["own-data", "answer"]
+shown = (100 * results[["accuracy", "share"]]).sort_values(
+    "accuracy", ascending=False
+)
+shown.columns = ["Accuracy (%)", "Time (% of always)"]
+table(shown.assign(Meaning=pd.Series(meanings)).rename_axis("Policy"), digits=1)
 
 # %% [markdown]
 # ## Summary
 #
-# - Retrain on a schedule, and correct the model in between by its latest mistakes. If the model is
-#   quick to fit, simply retrain it every time.
+# - Retrain on a schedule, and correct the model in between by its latest mistakes. If the model
+#   is quick to fit, simply retrain it every time.
 # - Judge a policy by replay and by measured time, against the schedule that takes as long.
 # - Thresholds on severity save work on some streams and none on others, and are blind to a change
 #   that leaves the features alone.
 # - Give a correction only the weight that its record has earned.
-
-# %% [markdown] tags=["original-data"]
-# That answers the last of our questions. {doc}`The next chapter <your-data>` asks them all of your
-# own files, with one command.
 #
+# That answers the last of our questions. {doc}`The next chapter <your-data>` asks them all of
+# your own files, with one command.
+
+# %% [markdown]
+# ## Check yourself
+
+# %% [markdown] tags=["quiz"]
+# **A clever policy retrains half as often as "always", and loses one point. Is it worth having?**
+# - [ ] Yes, since it halves the cost. // So does retraining at every second window, with no
+#   cleverness at all.
+# - [x] Only if it beats the schedule that takes as long. // Its own monitoring must be counted in
+#   that time.
+# - [ ] No, since any loss is too much. // That depends on what a point is worth, and on what
+#   retraining costs.
+
+# %% [markdown] tags=["quiz"]
+# **In a replay, why are a window's labels handed over only after it is predicted?**
+# - [x] Otherwise the policy would learn from the answers that it is marked on. // Every policy
+#   would look better than it could be in service.
+# - [ ] To save time // The order does not change the amount of work.
+# - [ ] Because labels are often wrong // They may be, but that is another problem.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **Predict.** Shuffle the stream's rows, so that nothing drifts. Will the correction still help?
-# Replay `"every-4"` and `"default"` to see.
+# **Predict: no drift.** Shuffle the stream's rows, so that nothing drifts. Will the correction
+# still help? Replay `"every-4"` and `"default"` to see.
 
 # %% tags=["solution"]
 order = np.random.default_rng(0).permutation(len(y))[:10_000]
@@ -391,20 +465,20 @@ for policy in "every-4", "default":
     print(f"{policy}: {still.accuracy:.1%}")
 
 # %% [markdown] tags=["solution"]
-# With no drift there is little to correct. Any gain that is left comes from the correction's curved
-# terms, which a linear model lacks.
+# With no drift there is little to correct. Any gain that is left comes from the correction's
+# curved terms, which a linear model lacks.
 
 # %% [markdown] tags=["exercise"]
-# **Code.** `analysis.Default(budget=0.1)` retrains at every tenth window. How much accuracy does
-# that lose?
+# **Code: a smaller budget.** `analysis.Default(budget=0.1)` retrains at every tenth window. How
+# much accuracy does that lose?
 
 # %% tags=["solution"]
 thrifty = analysis.replay(X, y, model, analysis.Default(budget=0.1))
 print(f"{runs['default'].accuracy:.1%} becomes {thrifty.accuracy:.1%}")
 
 # %% [markdown] tags=["exercise"]
-# **Judge.** Your labels are four windows late. You have time either to adopt our policy or to get
-# the labels at once. Which should you choose?
+# **Judge: late labels.** Your labels are four windows late. You have time either to adopt our
+# policy or to get the labels at once. Which should you choose?
 
 # %% tags=["solution"]
 slow = analysis.replay(X, y, model, "default", delay=4)
@@ -414,3 +488,9 @@ print(f"A schedule, prompt labels: {runs['every-4'].accuracy:.1%}")
 # %% [markdown] tags=["solution"]
 # The correction lives on recent mistakes, and late labels are not recent. On a stream that moves
 # this fast, quicker labels can be worth more than a cleverer policy.
+
+# %% [markdown]
+# ## Further reading
+#
+# {cite:t}`gama2014` survey ways to adapt a model to a stream, and {cite:t}`mahadevan2024` weigh
+# the cost of retraining against that of a stale model.

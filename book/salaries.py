@@ -1,31 +1,26 @@
 # ---
 # jupyter:
 #   sources: [salaries]
+#   needs: [period_column, value_column]
+#   infers: [group_column]
 # ---
 
 # %% [markdown] tags=["original-data"]
 # # Did salaries drift?
 #
 # A model that suggests a salary for a data job was trained on 2023. Is it out of date in 2024?
-# {cite:t}`shakhovska2025` develop their severity score on this question, and then offer a cheap cure:
-# bend the new salaries back into the shape of the old.
+# {cite:t}`shakhovska2025` develop their severity score on this question, and then offer a cheap
+# cure: bend the new salaries back into the shape of the old.
 #
 # > **This chapter uses substitute data.** The paper merges six salary surveys into a file that we
 # > could not obtain. We use the public ai-jobs.net survey for the same years. Our figures therefore
 # > cannot match the paper's. We can check its arithmetic, and whether its conclusions carry over.
 
-# %% [markdown] tags=["own-data"]
-# # Did the values drift?
-#
-# This page follows one column of your table from period to period. It measures the change with
-# the severity score of {cite:t}`shakhovska2025`, and then tries their cure: bend the new values back
-# into the shape of the old.
-
-# %% [markdown]
+# %% [markdown] tags=["original-data"]
 # **You will learn**
 #
 # - why a table of p-values cannot rank changes;
-# - how the paper's three scores behave on real data;
+# - how the severity score behaves on real data;
 # - how a quantile map works, and why it must be judged on rows that it has not seen.
 
 # %% tags=["parameters"]
@@ -36,18 +31,24 @@ group_column = "experience_level"  # names subgroups; None for no subgroups
 reference_period = 2023  # a value of that column, or a year, quarter or month
 current_period = 2024  # the period to compare with it
 
-# %% tags=["hide-input"]
+# %% [markdown] tags=["own-data"]
+# # Did {{ value_column }} drift?
+
+# %%
 from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
+
+from analysis import QuantileMap, ks, severity
+
+rng = np.random.default_rng(0)
+
+# %% tags=["hide-input"]
 import seaborn as sns
 
-import analysis
-from analysis import QuantileMap, ks, wasserstein
 from analysis.experiments.severity import case_studies as study
 from analysis.inputs.datasets import load
-from analysis.inputs.pairing.periods import rows_in
 from analysis.publishing import ledger
 from analysis.publishing.display import (
     BLUE,
@@ -59,37 +60,45 @@ from analysis.publishing.display import (
     figure,
     show,
     table,
+    wrap,
 )
+from analysis.publishing.reruns import cases
 from analysis.scoring.score import level_of
 
-rng = np.random.default_rng(0)
 source = path or load("salaries").query(f"salary_in_usd <= {study.SALARY_CUT}")
-columns = {"value": value_column, "period": period_column}
-rows = study.tidy(source, **columns, group=group_column, like=reference_period)
-old = rows_in(rows, rows.period, reference_period)
-new = rows_in(rows, rows.period, current_period)
+case = cases.periods(
+    source,
+    value_column,
+    period_column,
+    group_column,
+    reference_period,
+    current_period,
+)
+rows, old, new = case.tidy()
 # Figures have room for eight periods and the four largest shared subgroups.
 periods = list(rows.period.cat.categories)
 ends = [side.period.iloc[0] for side in (old, new)]
 periods = periods[: max(map(periods.index, ends)) + 1][-8:]
 recent = rows[rows.period.isin(periods)].astype({"period": str})
-by_period = dict(list(recent.groupby("period").value))
+by_period = dict(list(rows.groupby("period").value))
 shared = new.group[new.group.isin(old.group)].value_counts().index[:4]
 groups = list(rows.groupby("group").value.median()[shared].sort_values().index)
 
 # %% [markdown] tags=["original-data"]
 # The paper drops some rows without saying which. Its scaled distances imply a cut at about
 # \${{ study.SALARY_CUT:, }}, so we make the same cut. Each job has one of four ranks: entry (EN),
-# middle (MI), senior (SE) or executive (EX). The next four figures redraw the paper's Figures 2 to
-# 5.
+# middle (MI), senior (SE) or executive (EX). The next four figures redraw the paper's Figures 2
+# to 5.
 
 # %% [markdown]
 # ## Look first
 #
-# There are {{ len(rows):, }} rows. The periods shown hold from
-# {{ min(map(len, by_period.values())):, }} to {{ max(map(len, by_period.values())):, }} each.
+# There are {{ len(rows):, }} rows. The frames `old` and `new` hold those of {{ case.before }} and
+# {{ case.after }}, and each row has its `value`, `period` and `group`. The smallest period shown
+# has {{ say.count(recent.period.value_counts().min(), "row") }}, and the largest has
+# {{ recent.period.value_counts().max():, }}.
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "answer"]
 middle = recent.groupby("period").value.quantile([0.25, 0.5, 0.75]).unstack()
 middle, means = middle.loc[periods], [by_period[p].mean() for p in periods]
 fig, ax = figure(height=3)
@@ -107,21 +116,24 @@ show(
 )
 
 # %% tags=["hide-input"]
-fig, ax = figure()
-boxes = {"order": periods, "hue_order": groups, "showfliers": False, "ax": ax}
-colours = PALETTE[2 : 2 + len(groups)]
-sns.boxplot(
-    recent, x="period", y="value", hue="group", palette=colours, **boxes
-)
-ax.set(xlabel=period_column, ylabel=value_column)
-ax.yaxis.set_major_formatter("{x:,.9g}")
-ax.tick_params(axis="x", rotation=30 if len(periods[0]) > 5 else 0)
-ax.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
-show(fig, "The same by subgroup. Each box holds the middle half of the rows.")
+if len(groups) > 1:
+    fig, ax = figure(height=3.8)
+    boxes = {"order": periods, "hue_order": groups, "showfliers": False}
+    boxes |= {"palette": PALETTE[2 : 2 + len(groups)], "ax": ax}
+    sns.boxplot(recent, x="period", y="value", hue="group", **boxes)
+    ax.set(xlabel=period_column, ylabel=value_column)
+    ax.yaxis.set_major_formatter("{x:,.9g}")
+    ax.tick_params(axis="x", rotation=30 if len(periods[0]) > 5 else 0)
+    ax.get_legend().remove()
+    fig.legend(loc="outside upper center", ncols=2)
+    show(
+        fig,
+        f"The values by {group_column}. Each box holds the middle half of the rows.",
+    )
 
 # %% [markdown]
-# Now take the two periods that we care about, {{ reference_period }} and {{ current_period }}, and draw
-# their cumulative curves. A curve that lies to the right has higher values.
+# Now take the two periods that we care about, {{ reference_period }} and {{ current_period }},
+# and draw their cumulative curves. A curve that lies to the right has higher values.
 
 
 # %% tags=["hide-input"]
@@ -144,26 +156,24 @@ if len(groups) > 1:
     fig, axes = figure((len(groups) + 1) // 2, 2, sharex=True, sharey=True)
     for ax, name in zip(axes.flat, groups, strict=False):
         sides = [side.value[side.group == name] for side in (old, new)]
-        curves(ax, *sides, name[:16])
+        curves(ax, *sides, name)
     axes.flat[0].legend(loc="lower right")
     axes.flat[-1].set_visible(len(groups) % 2 == 0)
-    fig.supxlabel(value_column, size=11)
+    fig.supxlabel(wrap(value_column, 60), size=11)
     fig.supylabel("Share at or below", size=11)
     show(fig, "The same curves within each subgroup.")
 overall = study.ks_p_value(old.value, new.value)
 
 # %% [markdown] tags=["original-data"]
-# Each rank of job moved more than all of them together. Pay rose within each rank, but the share of
-# entry and middle jobs rose too, from {{ old.group.isin(["EN", "MI"]).mean():.0% }} to
+# Each rank of job moved more than all of them together. Pay rose within each rank, but the share
+# of entry and middle jobs rose too, from {{ old.group.isin(["EN", "MI"]).mean():.0% }} to
 # {{ new.group.isin(["EN", "MI"]).mean():.0% }}, and the two changes partly cancel.
 
 # %% [markdown]
 # ## The obvious answer: test it
 #
-# The **KS test** turns that gap into a p-value. For all rows together it is
-# {{ f"{overall:.4f}" if overall >= 0.0001 else "below 0.0001" }}. Here it is for each subgroup,
-# from each period to the next.
-
+# The **KS test** turns that gap into a p-value. For all rows together it is {{ say.p(overall) }}.
+# Here it is from each period to the next, for the largest subgroups.
 
 # %%
 samples = dict(list(recent.groupby(["group", "period"]).value))
@@ -174,50 +184,41 @@ for group, (a, b) in product(groups, pairwise(periods)):
 table(tests, digits=4, caption="P-values of the KS test, to four decimals.")
 
 # %% [markdown]
-# Of these {{ tests.count().sum() }} tests, {{ (tests < 0.05).sum().sum() }} fall below 0.05. But
-# {doc}`a p-value <primer>` depends on the number of rows as much as on the change, so the table
-# cannot tell us which change to worry about.
+# The p-value is below 0.05 in
+# {{ say.of((tests < 0.05).sum().sum(), tests.count().sum(), "test") }}. But a {term}`p-value`
+# depends on the number of rows as much as on the change, so the table cannot tell us which change
+# to worry about.
 
 # %% [markdown] tags=["original-data"]
 # This is our version of the paper's Table 1. The small p-values sit in the late years, which have
-# the most rows. The paper's text says that senior pay did not drift from 2020 to 2021, although its
-# own table gives p = {{ ledger.stored().set_index("item").published["Table 1: 2020 v 2021, SE p-value"] }}.
+# the most rows. The paper's text says that senior pay did not drift from 2020 to 2021, although
+# its own table gives p =
+# {{ ledger.stored().set_index("item").published["Table 1: 2020 v 2021, SE p-value"] }}.
 
 # %% [markdown]
 # ## Measure it
 #
-# So we turn from evidence to size, with {doc}`the paper's three scores <measuring>`. Each other
-# period is compared with {{ current_period }}.
+# So we turn from evidence to size, with the {term}`severity` score of {cite:t}`shakhovska2025`.
+# Each other period is compared with {{ current_period }}.
 
 # %%
 earlier = [p for p in [ends[0], *periods[::-1]] if p != ends[1]] or ends
-samples = {p: rows_in(rows, rows.period, p).value for p in earlier}
+samples = {period: by_period[period] for period in earlier}
 scores = pd.DataFrame(
     {p: study.all_scores(sample, new.value) for p, sample in samples.items()}
 ).T.rename_axis("Period")
-table(scores[["KS", "KL", "AD", "first score"]], caption="The first try.")
-
-# %% [markdown]
-# The paper calls a first score significant from 0.15, and {{ (scores["first score"] >= 0.15).sum() }} of these
-# {{ len(scores) }} are. Its AD part grows with the number of rows, so in a large table any change passes.
-
-# %%
-second = scores[["KS", "Wasserstein", "JS", "second score"]]
-table(second, caption="The second try.")
-
-# %% [markdown]
-# The second score reaches {{ second["second score"].max():,.2f }}. Its Wasserstein part is in the column's
-# unit, so no fixed threshold can apply to it. Dividing that part by the range gives the final score.
-
-# %%
 final = scores[["KS", "scaled Wasserstein", "JS", "score"]]
 final = final.assign(level=final.score.map(level_of))
-table(final, caption="The final score.")
+table(final, caption="The paper's final score, and its three parts.")
 
 # %% [markdown] tags=["original-data"]
-# These three tables are our versions of the paper's Tables 2, 3, 5 and 6, except that its Table 3
-# compares successive years. The paper grades 2023, 2022 and 2021 as none, low and significant, and
-# we get
+# The paper's two earlier scores fail here as they did on {doc}`made-up data <measuring>`. The
+# first calls {{ say.of((scores["first score"] >= 0.15).sum(), len(scores), "period") }}
+# significant, because it grows with the number of rows. The second reaches
+# {{ scores["second score"].max():,.0f }}, because it is in dollars.
+#
+# The table above is our version of the paper's Table 6. The paper grades 2023, 2022 and 2021 as
+# none, low and significant, and we get
 # {{ "the same" if list(final.level[:3]) == ["none", "low", "significant"] else ", ".join(final.level[:3]) }}.
 # The scores themselves differ, as they must on another survey.
 
@@ -227,17 +228,18 @@ table(ours[["Paper", "Ours"]], caption="The paper's survey and the substitute.")
 sums = ledger.rows("salaries", "Arithmetic").Status
 
 # %% [markdown] tags=["original-data"]
-# One check needs no data. The paper prints the parts of each score, so we can add them up again. Of
-# its {{ len(sums) }} sums, {{ (sums == "reproduced").sum() }} agree to within rounding;
-# {doc}`the scorecard <scorecard>` lists them.
+# One check needs no data. The paper prints the parts of each score, so we can add them up again.
+# We find that {{ say.of((sums == "reproduced").sum(), len(sums), "sum") }} agree to within
+# rounding; {doc}`the scorecard <scorecard>` lists them.
 
 # %% [markdown]
-# Periods with few rows get part of their score from chance. `analysis.severity` says how much, and
-# gives an interval for the effect that is left.
+# Periods with few rows get part of their score from chance. The function `severity` says how
+# much, and gives an interval for the effect that is left. Here it takes the rows to be
+# independent.
 
 # %%
 graded = pd.concat(
-    {p: analysis.severity(s, new.value).table for p, s in samples.items()}
+    {p: severity(s, new.value).table for p, s in samples.items()}
 ).droplevel("column")
 
 # %% tags=["hide-input"]
@@ -254,32 +256,38 @@ table(pd.DataFrame(shown).rename_axis("Period"))
 # ## Undo it: the quantile map
 #
 # For a small drift the paper suggests repairing the inputs and keeping the model. A **quantile
-# map** replaces each current value with the reference value at the same percentile: the new median
-# becomes the old median, and so on. With $G$ and $F$ the current and reference cumulative curves,
+# map** replaces each current value with the reference value at the same percentile: the new
+# median becomes the old median, and so on. With $G$ and $F$ the current and reference cumulative
+# curves,
 #
 # $$x \mapsto F^{-1}(G(x)).$$
 #
-# `QuantileMap` is a scikit-learn transformer, so it can sit in a pipeline in front of a model.
+# Here $F^{-1}$ turns a share back into a value, which is what `np.quantile` does. Tied values
+# take the middle of their ranks.
 
 # %%
+percentile = (new.value.rank() - 0.5) / len(new)
+by_hand = np.quantile(old.value, percentile, method="inverted_cdf")
+
 mapper = QuantileMap(min_rows=1).fit(old[["value"]])
 mapped = mapper.transform(new[["value"]]).ravel()
-repair = {
-    name: {"KS": ks(old.value, v), "Wasserstein": wasserstein(old.value, v)}
-    for name, v in {"before": new.value, "after": mapped}.items()
-}
-table(pd.DataFrame(repair).T.rename_axis("Mapping"))
+samples = {"None": new.value, "By hand": by_hand, "QuantileMap": mapped}
+repair = pd.Series({name: ks(old.value, v) for name, v in samples.items()})
+table(repair.rename("KS against the reference").rename_axis("Map"))
 
 # %% [markdown] tags=["original-data"]
-# The paper's Table 12 shows the same fall, and offers it as evidence that the map works.
+# The library's `QuantileMap` is a scikit-learn transformer, so it can sit in a pipeline in front
+# of a model. The paper's Table 12 shows the same fall, and offers it as evidence that the map
+# works.
 
 # %% [markdown]
-# Be suspicious of this table. The map was built to make *these* rows match *those* rows, and we then
-# measured whether they match. It would succeed on any two samples; what remains is due to tied values
-# and to the finite number of rows.
+# Be suspicious of this table. The map was built to make *these* rows match *those* rows, and we
+# then measured whether they match. It would succeed on any two samples; what remains is due to
+# tied values and to the finite number of rows.
 #
-# The fair test fits the map on some rows and measures it on others. We **hold out**, or set aside,
-# half of each period, fit on more and more of the other half, and average over ten random splits.
+# The fair test fits the map on some rows and measures it on others. We **hold out**, or set
+# aside, half of each period, fit on more and more of the other half, and average over ten random
+# splits.
 
 # %%
 half = max(len(old), len(new)) // 2
@@ -307,52 +315,114 @@ show(fig, "The map helps only where the solid line is below the dotted one.")
 helps = trials.index[trials["held-out rows"] < unmapped]
 
 # %% [markdown]
-# With all the rows, the map takes the held-out KS from {{ unmapped:.3f }} to
+# Fitted on the whole of that other half, the map takes the held-out KS from {{ unmapped:.3f }} to
 # {{ trials["held-out rows"].iloc[-1]:.3f }}, where scoring on the same rows would claim
-# {{ trials["same rows"].iloc[-1]:.3f }}. Fitted on {{ sizes[0] }} rows, it leaves
-# {{ trials["held-out rows"].iloc[0]:.3f }}: a map learns the noise of its sample along with the drift.
+# {{ trials["same rows"].iloc[-1]:.3f }}. Fitted on {{ say.count(sizes[0], "row") }}, it leaves
+# {{ trials["held-out rows"].iloc[0]:.3f }}: a map learns the noise of its sample along with the
+# drift.
 # {{ f"Of the sizes tried, the smallest that helps is {helps[0]:,} rows." if len(helps) else "It helps at none of these sizes." }}
 #
-# Even a perfect map only makes a column *look* as it used to. That is right when an instrument has
-# drifted and the world has not. When the values really have changed, the map hides the truth from the
-# model. Only the model's accuracy can decide, which is the subject of {doc}`a later chapter <retraining>`.
-#
+# Even a perfect map only makes a column *look* as it used to. That is right when an instrument
+# has drifted and the world has not. When the values really have changed, the map hides the truth
+# from the model. Only the model's accuracy can decide.
+
+# %% tags=["remove-input"]
+pooled = case.graded().table.iloc[0]
+within = (
+    case.graded(by_group=True)
+    .groups.loc[value_column]
+    .sort_values("effect", ascending=False)
+)
+drifted = within.index[within.level != "none"]
+
+# %% [markdown] tags=["original-data", "answer"]
+# Overall, too little to count. From 2023 to 2024 the median salary in dollars
+# {{ say.moved(old.value.median(), new.value.median()) }}. With chance allowed for, that is
+# {{ pooled.effect:.3f }} on the severity scale, whose lowest level starts at 0.05. But pay moved
+# more within each rank of job, and {{ say.of(len(drifted), len(within), "rank") }} reach that
+# level. The paper's cure looks perfect because it is judged on the rows that it was fitted to. On
+# other rows it gains less.
+
+# %% [markdown] tags=["own-data", "answer"]
+# From {{ case.before }} to {{ case.after }}, the median of {{ value_column }}
+# {{ say.moved(old.value.median(), new.value.median()) }}. The change is {{ say.change(pooled) }}.
+# {{ f"Looking at each {group_column} alone, a change was shown in {say.of(len(drifted), len(within), 'subgroup')}{': ' + say.names(drifted) if len(drifted) else ''}." if case.grouped else "" }}
+
+# %% [markdown]
 # ## Summary
 #
+# - Salaries drifted by {{ pooled.effect:.3f }} overall, and by up to
+#   {{ within.effect.max():.3f }} within a rank of job.
 # - A p-value mixes the size of a change with the number of rows. To rank changes, measure them.
-# - Of the paper's three scores, only the last can be read against fixed thresholds.
-# - A quantile map always looks good on the rows it was fitted to. On new rows it gains less, and with
-#   too few rows it does harm.
-
-# %% [markdown] tags=["original-data"]
+# - A quantile map always looks good on the rows it was fitted to. On new rows it gains less, and
+#   with too few rows it does harm.
+#
 # Here the subgroups moved more than the whole. {doc}`The next chapter <london>` asks when to
 # believe such a result.
-#
+
+# %% [markdown]
+# ## Check yourself
+
+# %% [markdown] tags=["quiz"]
+# **The p-values are smallest in the latest years. What does that show?**
+# - [ ] Salaries changed fastest in those years. // A smaller p-value can come from a larger
+#   change or from more rows, and those years have far more rows.
+# - [x] The evidence for some change is strongest in those years. // To compare the sizes of the
+#   changes, we need an effect size.
+# - [ ] Nothing changed in the early years. // With so few rows, even a large change could have
+#   been missed.
+
+# %% [markdown] tags=["quiz"]
+# **After a quantile map, KS on the mapped rows is nearly 0. What have you learnt?**
+# - [ ] The model will work as it did. // The column looks as it did. Whether the predictions are
+#   right depends on why it moved.
+# - [ ] The drift was small. // The map gives the same result for a drift of any size.
+# - [x] Next to nothing. // The map was built to make those very rows match.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **A cure for nothing.** Split the 2024 salaries at random into two halves, so that there is no
-# drift. Run `study.map_trial` on them with 200 rows. What would a table like Table 12 report, and
-# what really happened?
+# **Predict: a cure for nothing.** Split the 2024 salaries at random into two halves, so that
+# there is no drift. If a map is fitted to 200 rows of each, what will it do to KS on those rows,
+# and on other rows? Check with `study.map_trial`.
 
 # %% tags=["solution"]
 halves = np.array_split(rng.permutation(new.value), 2)
 placebo = study.map_trial(*halves, 200, rng)
 
 # %% [markdown] tags=["solution"]
-# On its own rows the map leaves a KS of {{ placebo["same rows"]:.3f }}. On held-out rows it takes KS from
-# {{ placebo["no map"]:.3f }} to {{ placebo["held-out rows"]:.3f }}. It has created a drift.
+# On its own rows the map leaves a KS of {{ placebo["same rows"]:.3f }}. On held-out rows it takes
+# KS from {{ placebo["no map"]:.3f }} to {{ placebo["held-out rows"]:.3f }}. It has created a
+# drift.
 
 # %% [markdown] tags=["exercise"]
-# **Who moved?** Pooled, 2023 against 2024 has the level none. Use `analysis.severity` with
+# **Code: who moved?** Pooled, 2023 against 2024 has the level none. Use `severity` with
 # `by="group"` to see whether that is true of every rank of job.
 
 # %% tags=["solution"]
 kept = ["value", "group"]
-split = analysis.severity(old[kept], new[kept], by="group")
+split = severity(old[kept], new[kept], by="group")
 table(split.groups.loc["value", ["score", "chance", "effect", "level"]])
 
 # %% [markdown] tags=["solution"]
 # {{ split.summary.groups_drifted.item() }} of the {{ split.summary.groups.item() }} subgroups are
 # above none, and the worst is {{ split.summary.worst_group.item() }}. A pooled score can hide a
 # subgroup.
+
+# %% [markdown] tags=["exercise"]
+# **Judge: map or retrain?** A thermometer starts to read two degrees high. Salaries rise by 5%
+# with inflation, and your model predicts from a salary whether its earner can afford a fixed
+# rent. In which case would you put a quantile map in front of the model?
+
+# %% [markdown] tags=["solution"]
+# Map the thermometer: the world is as it was, and the map restores the true temperature. Do not
+# map the salaries. People really do earn more against the same rent, and the map would hide that
+# from the model.
+
+# %% [markdown]
+# ## Further reading
+#
+# Quantile maps are routine for instruments whose scale drifts, and {cite:t}`bolstad2003` compare
+# them with other ways to bring measurements into line. {cite:t}`bickel1975` give the classic case
+# of subgroups that disagree with their total.

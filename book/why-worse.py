@@ -1,16 +1,18 @@
 # ---
 # jupyter:
 #   sources: [flights]
+#   needs: [target_column, score_column]
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["original-data"]
 # # Why did the model get worse?
 #
 # A model's error can rise for two reasons. It may be given more of the cases that it always found
 # hard, or it may have become worse at the same cases. The two look alike in a chart of the error,
 # but they have different cures. This chapter tells them apart, and then finds the rows in which a
 # loss lies.
-#
+
+# %% [markdown] tags=["original-data"]
 # **You will learn**
 #
 # - why the columns that drifted are not a list of causes;
@@ -26,6 +28,9 @@ time_column = None  # the dates or periods; None finds them
 split_at = None  # the first current date or period; None chooses
 ignore_columns = []  # columns to leave out
 
+# %% [markdown] tags=["own-data"]
+# # Is the model of {{ target_column }} worse, and why?
+
 # %%
 import numpy as np
 import pandas as pd
@@ -37,8 +42,16 @@ import analysis
 from analysis.experiments.methods import harm_results
 from analysis.inputs.datasets import load
 from analysis.publishing import report
-from analysis.publishing.display import BLUE, GREY, ORANGE, figure, show, table
-from analysis.publishing.model_pages import bands_of, scored_periods
+from analysis.publishing.display import (
+    BLUE,
+    GREY,
+    ORANGE,
+    figure,
+    show,
+    table,
+    wrap,
+)
+from analysis.publishing.reruns.scored import bands_of, scored_periods
 
 # %% [markdown] tags=["original-data"]
 # ## Two months with a larger error
@@ -78,27 +91,27 @@ table(
     digits=1,
 )
 
-# %% tags=["hide-input"]
-if path:
-    given = scored_periods(
-        path, target_column, score_column, time_column, split_at, ignore_columns
-    )
-    old, new, column, result = given.old, given.new, given.column, given.result
-    unit = result.harm.why.loss if result.harm.why else "mean loss"
-else:
-    column, unit = "distance", "mean error (minutes)"
-band_of = bands_of(old[column])
-
-# %% [markdown] tags=["own-data"]
-# ## The answer for your table
+# %% tags=["original-data", "remove-input"]
+column, unit = "distance", "mean error (minutes)"
+views = months
 
 # %% tags=["own-data", "remove-input"]
-report.show(report.verdict, result)
+given = scored_periods(
+    path, target_column, score_column, time_column, split_at, ignore_columns
+)
+old, new, column, result = given.old, given.new, given.column, given.result
+unit = result.harm.why.loss if result.harm.why else "mean loss"
+views = dict(zip(result.names, (old, new), strict=True))
+
+# %% [markdown] tags=["own-data", "answer"]
+# This compares {{ result.names[1] }} with {{ result.names[0] }}. {{ result.verdict }}
+
+# %% tags=["own-data", "answer"]
 report.show(report.harm, result)
 
 # %% [markdown] tags=["own-data"]
-# The rest of this page works through the method on one column, {{ column }}, which is the one most
-# closely tied to the model's loss. A row's **loss** is how badly it was predicted.
+# The rest of this page works through the method on one column, {{ column }}, which is the one
+# most closely tied to the model's loss. A row's **loss** is how badly it was predicted.
 
 # %% [markdown] tags=["original-data"]
 # The error is larger in both later months. The obvious next step is to see which columns have
@@ -125,11 +138,14 @@ table(
 # %% [markdown]
 # ## Compare like with like
 #
-# Let us sort the rows into a few bands of {{ column }}. For each band we want two numbers from each
-# period: its share of the rows, and its mean loss. The function `band_of` names each row's band.
-
+# Let us sort the rows into a few bands of {{ column }}. For each band we want two numbers from
+# each period: its share of the rows, and its mean loss. The function `band_of` names each row's
+# band.
 
 # %%
+band_of = bands_of(old[column])
+
+
 def by_band(rows):
     groups = rows.loss.groupby(band_of(rows[column]), observed=False)
     return pd.DataFrame(
@@ -138,21 +154,15 @@ def by_band(rows):
 
 
 # %% tags=["hide-input"]
-before, after = by_band(old), by_band(new)
-views = {"Reference": (before, BLUE), "Current": (after, ORANGE)}
-if not path:
-    views = {
-        "March": (before, BLUE),
-        "July": (after, ORANGE),
-        "Long-haul April": (by_band(long_haul), GREY),
-    }
+before = by_band(old)
 fig, axes = figure(1, 2, height=3.6, sharey=True)
 places, width = np.arange(len(before)), 0.8 / len(views)
-for offset, (name, (bands, colour)) in enumerate(views.items()):
+for offset, (name, rows) in enumerate(views.items()):
+    bands, colour = by_band(rows), [BLUE, ORANGE, GREY][offset]
     at = places + width * (offset + 0.5) - 0.4
     axes[0].barh(at, 100 * bands.share, width, color=colour, label=name)
     axes[1].barh(at, bands.loss, width, color=colour)
-axes[0].set_yticks(places, before.index)
+axes[0].set_yticks(places, map(wrap, before.index))
 axes[0].set(
     xlabel="Share of rows (%)", ylabel=column, ylim=(len(places) - 0.5, -0.5)
 )
@@ -165,20 +175,22 @@ show(
 
 # %% [markdown] tags=["original-data"]
 # Now the two months differ plainly. July has the same mix of flights as March, and a larger error
-# within each band. The long-haul month has much the same errors within each band, and another mix.
+# within each band. The long-haul month has much the same errors within each band, and another
+# mix.
 
 # %% [markdown]
 # ## Importance weights
 #
-# To put a number on each cause, we ask what the old loss would have been with the new mix of rows.
-# Let $p(b)$ be the share of reference rows in band $b$, and $q(b)$ the share of current rows. A
-# reference row in that band gets the **importance weight** {cite:p}`shimodaira2000`
+# To put a number on each cause, we ask what the old loss would have been with the new mix of
+# rows. Let $p(b)$ be the share of reference rows in band $b$, and $q(b)$ the share of current
+# rows. A reference row in that band gets the **importance weight** {cite:p}`shimodaira2000`
 #
 # $$w = \frac{q(b)}{p(b)}.$$
 #
-# If a band has become twice as common, each of its old rows counts twice. Write $L_\text{old}$ and
-# $L_\text{new}$ for the mean losses of the two periods, and $L_w$ for the weighted mean of the old
-# losses. Then the rise falls into two parts:
+# This is the usual weight for covariate shift, with bands in place of a classifier. If a band has
+# become twice as common, each of its old rows counts twice. Write $L_\text{old}$ and
+# $L_\text{new}$ for the mean losses of the two periods, and $L_w$ for the weighted mean of the
+# old losses. Then the rise falls into two parts:
 #
 # $$L_\text{new} - L_\text{old} = \underbrace{L_w - L_\text{old}}_{\text{who arrives}} + \underbrace{L_\text{new} - L_w}_{\text{among like rows}}.$$
 #
@@ -208,10 +220,10 @@ table(by_hand, digits=1, caption="The rise in error, in minutes, by its cause.")
 # %% [markdown]
 # Weights have a limit. A kind of row that the reference lacks cannot be made up by counting old
 # rows more often, and with many columns most combinations are lacking. `compare` therefore fits a
-# regression of the loss on the bands of all the columns, with one more term for being a current
-# row. That term is the rise among like rows, measured where both periods have such rows
-# {cite:p}`cai2023`. What is left is shared among the columns, by how far each band's share moved
-# and how much that band adds to the loss {cite:p}`oaxaca1973`.
+# regression of the loss on the bands of all the columns, with one more column that marks the
+# current rows. The weight of that column is the rise among like rows, measured where both periods
+# have such rows {cite:p}`cai2023`. What is left is shared among the columns, by how far each
+# band's share moved and how much that band adds to the loss {cite:p}`oaxaca1973`.
 
 # %% tags=["original-data"]
 roles = {"target": "air_time", "score": "guess", "ignore": ["loss"]}
@@ -235,22 +247,24 @@ table(
 first = causes["Long-haul April"].columns[0]
 
 # %% [markdown] tags=["original-data"]
-# The library agrees with our five bands on the main cause in each month. In the long-haul month it
-# puts {{ first.size:.1f }} minutes down to {{ first.name }}. The other columns moved along with
-# that one, and add little of their own.
+# The library agrees with our five bands on the main cause in
+# {{ say.of(sum((by_hand[m].idxmax() == "Who arrives") == (w.arrivals.size > w.outcomes.size) for m, w in causes.items()), 2, "month") }}.
+# In the long-haul month it puts {{ first.size:.1f }} minutes down to {{ first.name }}. The other
+# columns moved along with that one, and together they account for
+# {{ causes["Long-haul April"].arrivals.size - first.size:.1f }}.
 #
-# The cure follows the cause. Long flights were always hard to predict, so retraining on more of
-# the same will not remove that error. July's error comes from something that the table lacks. The
-# likely culprit is the wind, since most long flights from New York head west, into a jet stream
-# that is much weaker in summer. A model that learnt in winter needs recent rows, or a column for
-# the season.
+# The cure follows the cause. Long flights were always hard to predict, so retraining alone will
+# not remove that error. July's error comes from something that the table lacks. The likely
+# culprit is the wind, since most long flights from New York head west, into a jet stream that is
+# much weaker in summer. A model that learnt in winter needs recent rows, or a column for the
+# season.
 #
 # ## Where is the loss?
 #
 # Some losses are local. Suppose that from April one carrier starts to record its air time with 30
-# minutes of taxiing included. A **segment** is the set of rows with some value, or range of values,
-# in one column or two. We can try every carrier, and measure the rise in its mean loss in standard
-# errors.
+# minutes of taxiing included. A **segment** is the set of rows with some value, or range of
+# values, in one column or two. We can try every carrier, and measure the rise in its mean loss in
+# standard errors.
 
 # %% tags=["original-data"]
 faulty = april.assign(air_time=april.air_time + 30 * (april.carrier == "MQ"))
@@ -269,8 +283,9 @@ table(
 )
 
 # %% [markdown] tags=["original-data"]
-# That was easy, because we knew which column to try. If we try all of them, and their pairs, chance
-# becomes a danger. Here are two random halves of March, between which nothing can have changed.
+# That was easy, because we knew which column to try. If we try all of them, and their pairs,
+# chance becomes a danger. Here are two random halves of March, between which nothing can have
+# changed.
 
 # %% tags=["original-data"]
 half = old.sample(frac=0.5, random_state=0)
@@ -278,9 +293,9 @@ by_chance = rises(half, old.drop(half.index), ["carrier", "hour"])
 
 # %% [markdown] tags=["original-data"]
 # Of these {{ len(by_chance) }} segments, {{ (by_chance > 2).sum() }} have risen by more than two
-# standard errors. `compare` searches thousands of segments, so it raises its bar with their number,
-# by the {term}`Bonferroni correction`. It also asks that a segment's rise be at least twice that of
-# the other rows, since a loss that is everywhere has no location.
+# standard errors. `compare` searches thousands of segments, so it raises its bar with their
+# number, by the {term}`Bonferroni correction`. It also asks that a segment's rise be at least
+# twice that of the other rows, since a loss that is everywhere has no location.
 
 # %% tags=["original-data"]
 found = analysis.compare(old, faulty, **roles).harm
@@ -300,15 +315,15 @@ misplaced = harm_results.misplaced()
 # %% [markdown] tags=["original-data"]
 # ## How often is it right?
 #
-# We took eight real prediction problems that had no part in the design, and
-# fitted boosted trees to each. Then we planted a loss in a random segment that held 5% to 25% of
-# up to 4,000 rows. A strong loss triples the errors of an amount, or flips 30% of the classes; a
-# mild one doubles them, or flips 15%. The first segment named is right if it shares two thirds of
-# its rows with the planted one.
+# We took eight real prediction problems that had no part in the design, and fitted boosted trees
+# to each. Then we planted a rise in error in a random segment that held 5% to 25% of up to 4,000
+# rows. A strong one triples the errors of an amount, or flips 30% of the classes; a mild one
+# doubles them, or flips 15%. The first segment named is right if it shares two thirds of its rows
+# with the planted one.
 
 # %% tags=["original-data", "remove-input"]
 headings = {
-    "false": "Named with no loss",
+    "false": "Named with no rise",
     "mild": "Right, mild",
     "strong": "Right, strong",
     "columns": "Right columns, strong",
@@ -320,44 +335,69 @@ table(
 )
 
 # %% [markdown] tags=["original-data"]
-# No test finds every loss: a mild one is often missed, or drawn too roughly. The rival,
-# sliceline {cite:p}`sagadeeva2021`, answers a different
-# question: where the error is *high*, not where it has *risen*. It has no test, and its segments
-# are single bins, so the last column, which asks only for the right columns, is the fairer to it.
+# No test finds every rise: a mild one is often missed, or drawn too roughly. The rival, sliceline
+# {cite:p}`sagadeeva2021`, answers a different question: where the error is *high*, not where it
+# has *risen*. It has no test, and its segments are single bins. So the last column judges the
+# methods in another way, by whether they named exactly the planted columns.
 #
-# We also planted each cause, and both together. Where the model came out worse, `compare` named the
-# planted cause in {{ (explained.said == explained.planted).mean():.0% }} of {{ len(explained) }}
-# trials, and the opposite one in
+# We also planted each cause, and both together. Where the model came out worse, `compare` named
+# the planted cause in {{ (explained.said == explained.planted).mean():.0% }} of
+# {{ len(explained) }} trials, and the opposite one in
 # {{ ((single.said != single.planted) & single.said.isin(["arrivals", "outcomes"])).mean():.0% }}.
-# Its interval for a cause that was absent included zero in {{ single.held.mean():.0% }}. On error
-# rates it typically gave {{ misplaced["Driftbook"]:.0% }} of the rise to the absent cause, against
-# {{ misplaced["whyshift"]:.0% }} for whyshift, the code of {cite:t}`cai2023`. The ranking of columns
-# is the weakest part, because columns that move together can stand in for each other. The column
-# that we had shifted came first in
+# Its interval for a cause that was absent included zero in {{ single.held.mean():.0% }}. For
+# classifiers, it typically put {{ misplaced["Driftbook"]:.0% }} of the rise down to the cause
+# that we had not planted, against {{ misplaced["whyshift"]:.0% }} for whyshift, the code of
+# {cite:t}`cai2023`. The ranking of columns is the weakest part, because columns that move
+# together can stand in for each other. The column that we had shifted came first in
 # {{ explained[explained.planted != "outcomes"].column_first.mean():.0% }} of trials.
+
+# %% [markdown] tags=["original-data", "answer"]
+# Either harder rows have arrived, or like rows now have different outcomes. To tell which, weight
+# the old rows to the new mix. A model of flight times that learnt in winter errs by
+# {{ by_hand.July.sum():.0f }} minutes more in July. Of that rise,
+# {{ min(1, by_hand.July["Among like rows"] / by_hand.July.sum()):.0% }} is among like flights, so
+# it needs retraining. In a month of longer routes it errs by
+# {{ by_hand["Long-haul April"].sum():.0f }} minutes more, and
+# {{ by_hand["Long-haul April"]["Who arrives"] / by_hand["Long-haul April"].sum():.0% }} of that
+# is due to the mix, which retraining would not cure.
 
 # %% [markdown]
 # ## Summary
 #
-# - A model gets worse because harder rows arrive, or because outcomes follow from the columns in a
-#   new way. The columns that drifted do not say which.
+# - A model gets worse because harder rows arrive, as in our long-haul month, or because outcomes
+#   follow from the columns in a new way, as in July. The columns that drifted do not say which.
 # - Weight the old rows to the new mix. The rise that this explains is due to who arrives, and the
 #   rest is among like rows.
-# - Retraining cures the second cause. The first needs more rows of the hard kinds, better columns,
-#   or lower expectations.
-# - "Like rows" means alike in the columns that you have. A cause that is not in the table shows as
-#   a change in the outcomes.
+# - Retraining cures the second cause. For the first it may not be enough: the model needs better
+#   columns or far more of the hard rows, or we need lower expectations.
+# - "Like rows" means alike in the columns that you have. A cause that is not in the table shows
+#   as a change in the outcomes.
 # - A search of many segments needs a bar that rises with their number.
-
-# %% [markdown] tags=["original-data"]
-# The next part asks what to do about a model that has got worse, first
-# {doc}`with no labels at all <without-labels>`.
 #
+# The next part asks what to do about a model that has got worse, first {doc}`with no labels at
+# all <without-labels>`.
+
+# %% [markdown]
+# ## Check yourself
+
+# %% [markdown] tags=["quiz"]
+# **The error has risen overall, but in every band it is as it was. What changed?**
+# - [x] Who arrives // The bands with large errors now hold more of the rows.
+# - [ ] How outcomes follow from the columns // That would show as a change within the bands.
+# - [ ] That is impossible. // An average can move because its weights do.
+
+# %% [markdown] tags=["quiz"]
+# **A band holds 5% of the old rows and 20% of the new. What weight does an old row in it get?**
+# - [ ] 0.25 // That would turn the new rows into the old mix.
+# - [x] 4 // The band has become four times as common, so each old row counts four times.
+# - [ ] 15 // The weight is the ratio of the shares, and not their difference.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **Predict.** Make a short-haul month, by drawing April's flights with a chance of 1 / distance².
-# What sign will each part of the split have? Check with `split`.
+# **Predict: short hauls.** Make a short-haul month, by drawing April's flights with a chance of 1
+# / distance². What sign will each part of the split have? Check with `split`.
 
 # %% tags=["solution"]
 short_haul = april.sample(
@@ -370,16 +410,16 @@ table(pd.Series(split(old, short_haul), name="Minutes"), digits=1)
 # rows, which is a reason to look at the split even when the error is steady.
 
 # %% [markdown] tags=["exercise"]
-# **Code.** Uneven weights waste rows. The effective number of rows is $(\sum w)^2 / \sum w^2$. Work
-# it out for the weights that turn March into the long-haul month.
+# **Code: wasted rows.** Uneven weights waste rows. The effective number of rows is
+# $(\sum w)^2 / \sum w^2$. Work it out for the weights that turn March into the long-haul month.
 
 # %% tags=["solution"]
 w = (by_band(long_haul).share / before.share)[band_of(old.distance)]
 print(f"{w.sum() ** 2 / (w**2).sum():,.0f} of {len(old):,} rows")
 
 # %% [markdown] tags=["exercise"]
-# **Judge.** A colleague runs `compare` on the long-haul month with the columns `distance` and
-# `carrier` left out, and advises retraining. Run it that way. Is the advice sound?
+# **Judge: missing columns.** A colleague runs `compare` on the long-haul month with the columns
+# `distance` and `carrier` left out, and advises retraining. Run it that way. Is the advice sound?
 
 # %% tags=["solution"]
 blind = roles | {"ignore": ["loss", "distance", "carrier"]}
@@ -389,3 +429,9 @@ print(why_blind.kind, f"{why_blind.outcomes.size:.1f} minutes among like rows")
 # %% [markdown] tags=["solution"]
 # It is not. Without those columns a long flight and a short one look alike, so a change of mix
 # passes for a change in the outcomes. Give the check every column that the model uses.
+
+# %% [markdown]
+# ## Further reading
+#
+# {cite:t}`cai2023` give the split in full, and {cite:t}`oaxaca1973` used the same idea on the gap
+# between men's and women's pay. {cite:t}`sagadeeva2021` search for segments with a high error.

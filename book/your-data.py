@@ -6,10 +6,12 @@
 # %% [markdown] tags=["original-data"]
 # # Have your data drifted?
 #
-# You have last year's export and this year's, and a colleague asks whether anything has changed that matters.
-# The earlier chapters each answered one part of that: how large, whether real, whether harmful, what to do.
-# One command puts the parts together, and its report is the second half of this page.
-#
+# You have last year's export and this year's, and a colleague asks whether anything has changed
+# that matters. The earlier chapters each answered one part of that: how large, whether real,
+# whether harmful, what to do. One command puts the parts together, and its report is the second
+# half of this page.
+
+# %% [markdown] tags=["original-data"]
 # **You will learn**
 #
 # - why comparing column averages is not enough;
@@ -37,9 +39,10 @@ result_path = None  # instead of all these, saved `compare --json` output
 # %% [markdown] tags=["original-data"]
 # ## The obvious check
 #
-# We practise on two years of a simulated college, because there we know the answer.
-# Each row is a student, with a model's `risk` that they will leave and whether they `departed`.
-# Two changes are planted in the second year: teaching moves online a third of the way through, and one campus stops recording some entry grades.
+# We practise on two years of a simulated college, because there we know the answer. Each row is a
+# student, with a model's `risk` that they will leave and whether they `departed`. Two changes are
+# planted in the second year: teaching moves online a third of the way through, and one campus
+# stops recording some entry grades.
 
 # %% tags=["original-data"]
 import pandas as pd
@@ -59,16 +62,17 @@ table(
 )
 
 # %% [markdown] tags=["original-data"]
-# Which of these changes count?
-# Nothing was done to `fees_overdue`, and its average moved by {{ abs(moved["fees_overdue"]):.1% }}.
-# The average of `entry_grade` moved by {{ abs(moved["entry_grade"]):.1% }}, yet {{ this_year["entry_grade"].isna().mean():.0% }} of that column has gone missing.
-# An average has no yardstick for chance, and is blind to gaps, spread, categories and the links between columns.
+# Which of these changes count? Nothing was done to `fees_overdue`, and its average moved by
+# {{ abs(moved["fees_overdue"]):.1% }}. The average of `entry_grade` moved by
+# {{ abs(moved["entry_grade"]):.1% }}, yet {{ this_year["entry_grade"].isna().mean():.0% }} of
+# that column has gone missing. An average has no yardstick for chance, and is blind to gaps,
+# spread, categories and the links between columns.
 #
 # ## One command
 #
-# Save the two tables as files and compare them. Only the file names are required; the three options
-# say which column is the outcome, which is the prediction, and which subgroups to look within. The
-# report calls these *segments*.
+# The command `driftbook data examples` saves the two tables as files, which we can then compare.
+# Only the file names are required; the three options say which column is the outcome, which is
+# the prediction, and which subgroups to look within. The report calls these *segments*.
 #
 # ```console
 # $ driftbook compare last.csv this.csv \
@@ -85,12 +89,12 @@ print(compare(last_year, this_year, **roles))
 
 # %% [markdown] tags=["original-data"]
 # The verdict gives {doc}`three answers <own-past>`: what is broken, what has moved, and what is
-# unusual for this table. Two questions stand behind the second.
-# {doc}`One test of the whole table <trusted-test>` says
-# whether the change is more than chance, and which columns carry it. Each of those columns is then
-# graded by {doc}`the size of its change <measuring>`: *significant*, *low* or *negligible* (real,
-# but with the level none). With a million rows nearly any change is real, so the grade is what
-# deserves your attention.
+# unusual for this table. To count as moved, a column must change by {doc}`more than chance
+# <trusted-test>`. It is then graded by {doc}`the size of its change <measuring>` as
+# *significant*, *low* or *negligible*. A column with too few independent rows to test is
+# *undecided*. With a million rows nearly any change is real, so the grade is what deserves your
+# attention. The outcome is an exception: a small move in a rare one can matter a great deal, so
+# read the part on harm too.
 #
 # Notice what was assumed at the end. Student IDs and dates differ between any two years, so they
 # were set aside. The date was also put to use, since rows from the same week may resemble each
@@ -110,8 +114,9 @@ print(compare(last_year, this_year, **roles))
 # | A colleague who wants the answer | `--html report.html` |
 #
 # The {doc}`command reference <commands>` has every option, and {doc}`the page on files <files>`
-# says how cells are read. `--html` writes one page that needs no network and holds no rows of your
-# data. For the college it reads as follows, down to the summary; the shaded comments are ours.
+# says how cells are read. `--html` writes one page that needs no network and holds no rows of
+# your data. For the college it reads as follows, down to the summary; the shaded comments are
+# ours.
 #
 # ## The verdict
 
@@ -161,7 +166,8 @@ report.show(report.changes, result)
 report.show(report.over_time, result)
 
 # %% [markdown] tags=["original-data"]
-# > A step, as here, points to an event with a date: ask what happened that week. A slope points to a trend, which may well continue.
+# > A step, as here, points to an event with a date: ask what happened that week. A slope points to
+# > a trend, which may well continue.
 
 # %% [markdown]
 # ## By segment
@@ -180,7 +186,9 @@ report.show(report.segments, result)
 report.show(report.harm, result)
 
 # %% [markdown] tags=["original-data"]
-# > A model can fail in two ways, with different cures. It can order cases less well, which takes retraining. Or its scores can be too high or too low all round, which {doc}`a few labels repair <few-labels>`.
+# > A model can fail in two ways, with different cures. It can order cases less well, which takes
+# > retraining. Or its scores can be too high or too low all round, which {doc}`a few labels repair
+# > <few-labels>`.
 
 # %% [markdown]
 # ## What to do
@@ -206,19 +214,47 @@ report.show(report.blind_spots, result)
 # %% tags=["remove-input"]
 report.show(report.small_print, result)
 
-# %% [markdown] tags=["original-data"]
+# %% [markdown] tags=["original-data", "answer"]
+# One command tells you what is broken, what has moved, what is unusual, and whether a model has
+# suffered. For our simulated college it says: "{{ result.verdict }}"
+
+# %% [markdown]
 # ## Summary
 #
 # - `driftbook compare` says what is broken, what has moved and by how much, and what is unusual.
-# - Name the outcome and the prediction if you have them. Drift is a reason to look; harm is a reason to act.
+#   It found both of the changes that we planted.
+# - Name the outcome and the prediction if you have them. Drift is a reason to look; harm is a
+#   reason to act.
 # - Look for a fault in the data before you retrain, or the new model will learn the fault.
 # - Read what was assumed and what was set aside. The verdict covers only what was compared.
 #
+# Now try it on a table whose faults you do not know, in {doc}`the capstone <incident>`.
+
+# %% [markdown]
+# ## Check yourself
+
+# %% [markdown] tags=["quiz"]
+# **The report says that a column is broken and that the model is worse. What comes first?**
+# - [ ] Retraining // The new model would learn from the broken column.
+# - [x] Mending the data // Then compare again, since the fault may be why the model is worse.
+# - [ ] Ignoring that column // That silences the report, while the model goes on reading the
+#   column.
+
+# %% [markdown] tags=["quiz"]
+# **A column is listed as undecided. What does that mean?**
+# - [ ] It has not changed. // It was not shown to have changed, which is much less.
+# - [ ] It changed by a negligible amount. // That is a finding of its own, and it needs enough
+#   rows to bound the size.
+# - [x] These rows could not have shown a change in it. // They are too few, or too much like
+#   their neighbours.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **A bad join.** Copy last year's table, keep its first half as the reference, and shuffle the `attendance` column of the second half.
-# No column's distribution has changed. Does the check notice, and what does it say?
+# **Predict: a bad join.** Copy last year's table, keep its first half as the reference, and
+# shuffle the `attendance` column of the second half. No column's distribution has changed. Will
+# the check notice, and what will it say?
 
 # %% tags=["solution"]
 first, second = last_year.iloc[:1500], last_year.iloc[1500:]
@@ -228,15 +264,17 @@ for column in joined.changed:
     print(f"{column.column} ({column.level}): {column.description}")
 
 # %% [markdown] tags=["solution"]
-# The verdict is "{{ joined.verdict }}" Shuffling breaks the column's links with the others, which no check of one column at a time can see.
+# The verdict is "{{ joined.verdict }}" Shuffling breaks the column's links with the others, which
+# no check of one column at a time can see.
 
 # %% [markdown] tags=["exercise"]
-# **Several rows a student.** Draw two sets of 100 students from last year, and repeat each student's row ten times, as a table of weekly records would.
-# Compare the sets 20 times, with and without `independent=True`. How often does each raise an alarm?
+# **Code: several rows a student.** Draw two sets of 100 students from last year, and repeat each
+# student's row ten times, as a table of weekly records would. Compare the sets 40 times, with and
+# without `independent=True`. How often does each raise an alarm?
 
 # %% tags=["solution"]
 alarms = {False: 0, True: 0}
-for seed in range(20):
+for seed in range(40):
     drawn = last_year.drop(columns="reviewed").sample(200, random_state=seed)
     weekly = drawn.loc[
         drawn.index.repeat(10), ["student_id", "attendance", "test_score"]
@@ -246,5 +284,25 @@ for seed in range(20):
         alarms[independent] += found.drift
 
 # %% [markdown] tags=["solution"]
-# Both sets come from one year, so every alarm is false.
-# Taking the rows as independent gives {{ alarms[True] }} alarms in 20. By default the check notices `student_id`, counts each student once, and gives {{ alarms[False] }}.
+# Both sets come from one year, so every alarm is false. Taking the rows as independent gives
+# {{ alarms[True] }} alarms in 40, where a level of 5% allows about two. By default the check
+# notices `student_id`, counts each student once, and gives {{ alarms[False] }}.
+
+# %% [markdown] tags=["exercise"]
+# **Judge: a clean report.** Compare the first half of last year with the second half, without
+# naming an outcome. The principal wants to announce that the model is fine. Read the result's
+# `blind_spots`. What would you let them say?
+
+# %% tags=["solution"]
+quiet = compare(first.drop(columns="departed"), second.drop(columns="departed"))
+print(quiet.verdict, *quiet.blind_spots[:1], sep="\n")
+
+# %% [markdown] tags=["solution"]
+# They may report what was found in the columns. They may not say that the model is fine, because
+# nobody has compared its predictions with any outcomes.
+
+# %% [markdown]
+# ## Further reading
+#
+# {cite:t}`sculley2015` explain why a model's inputs need watching more than its code does, and
+# {cite:t}`breck2019` describe a system that watches them.
