@@ -77,7 +77,8 @@ def test_an_attack_made_ahead_follows_its_rows_through_a_selection(rows, rng):
 
 def test_clipping_removes_the_negative_values_of_attacked_rows(rows, rng):
     assert rows.x[:20].min() < 0
-    assert shifts.attack(rows[:20], rng, method="zoo_released", share=1).x.min() == 0
+    armed = shifts.attack_ahead(rows[:80], rng, methods=["zoo_released"], share=0.25)
+    assert armed.attacked["zoo_released"].min() == 0
 
 
 def test_subsampling_favours_central_rows_or_high_values(rows, rng):

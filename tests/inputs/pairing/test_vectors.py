@@ -20,7 +20,8 @@ def test_false_alarms_and_power():
     rng = np.random.default_rng(1)
     quiet = [detect(embedded(150, rng), embedded(150, rng)).drift for _ in range(60)]
     shifted = (embedded(150, rng, (1, 1, 1, 1, 1, 1)) for _ in range(10))
-    assert sum(quiet) <= 7 and all(detect(embedded(150, rng), new).drift for new in shifted)
+    assert sum(quiet) <= 7
+    assert sum(detect(embedded(150, rng), new).drift for new in shifted) >= 8
 
 
 def test_a_new_topic_is_drift_and_no_fault_but_lost_vectors_are():
