@@ -102,6 +102,19 @@ def bars(labels: list[str], shares: list[list[float]]) -> str:
     return f'<div class="bars">{"".join(rows)}</div>'
 
 
+def sketch(heights: list[list[int]]) -> str:
+    """Both sides' shapes, small enough for a cell of a table."""
+    if not heights:
+        return ""
+    top, bins = max(*heights[0], *heights[1], 1), len(heights[0])
+    paths = "".join(
+        f'<path class="{side}" d="M0,{top}{"".join(f"V{top - h}h1" for h in steps)}V{top}"/>'
+        for side, steps in zip(SIDES, heights, strict=True)
+    )
+    frame = f'viewBox="0 0 {bins} {top}" preserveAspectRatio="none" aria-hidden="true"'
+    return f'<svg class="sketch" {frame}>{paths}</svg>'
+
+
 def some_ticks(labels: Sequence[str]) -> dict[float, str]:
     """As many evenly spaced labels as fit side by side."""
     fitting = max(1, min(5, 32 // max(map(len, labels))))

@@ -1,5 +1,6 @@
 """A comparison as HTML, section by section. A section with nothing to show is empty."""
 
+from collections import Counter
 from collections.abc import Callable
 from os import PathLike
 from typing import Any
@@ -17,11 +18,12 @@ from analysis.adaptation.harm import Measure, Segment
 from analysis.adaptation.harm import wording as model
 from analysis.adaptation.harm.findings import CANNOT_TELL
 from analysis.adaptation.harm.measures import BIAS, CALIBRATION, OVERCONFIDENCE, RANKING, SPREAD
+from analysis.detection.history import ROWS
 from analysis.errors import option
 from analysis.printing import listed
 from analysis.publishing import charts, markup
 from analysis.publishing.charts import SIDES, Chart, card, text
-from analysis.publishing.markup import paragraph, points
+from analysis.publishing.markup import Cell, paragraph, points
 from analysis.scoring.score import LEVELS
 
 LEGEND = dict(zip(SIDES, ("Reference", "Current"), strict=True))
@@ -40,7 +42,7 @@ LEVEL_MEANINGS = (
 
 def write(result: Findings, path: str | PathLike[str]) -> None:
     old, new = map(text, result.names)
-    markup.write(path, "Drift report", f"{new} against {old}", _whole(result))
+    markup.write(path, "Drift report", f"{new} against {old}", text(result.verdict), _whole(result))
 
 
 def inline(result: Findings) -> str:
@@ -56,7 +58,25 @@ def show(section: Callable[[Any], str], result: Any, empty: str = "Nothing to sh
 
 def _whole(result: Findings) -> str:
     parts = {title: section(result) for title, section in SECTIONS.items()}
-    return verdict(result) + "".join(f"<h2>{k}</h2>{html}" for k, html in parts.items() if html)
+    if len(result.advice) == 1:  # the banner has it
+        del parts["What to do"]
+    sections = "".join(f"<h2>{title}</h2>{html}" for title, html in parts.items() if html)
+    return verdict(result) + _tally(result) + sections
+
+
+def _tally(result: Findings) -> str:
+    """Each column is counted once, under the worst that is true of it."""
+    states = {
+        "broken": [name for name in result.broken if name != ROWS],
+        "unusual": [name for name in result.unusual if name != ROWS],
+        "moved": [column.column for column in result.changed],
+        "undecided": result.undecided,
+        "with no change found": result.steady,
+        "not compared": list(result.set_aside),
+    }
+    worst = Counter({name: k for k in reversed(states) for name in states[k]}.values())
+    counts = {state: worst[state] for state in states if worst[state]}
+    return markup.tally({"column" + "s" * (worst.total() != 1): worst.total(), **counts})
 
 
 def verdict(result: Findings) -> str:
@@ -165,18 +185,13 @@ def _measure_line(m: Measure) -> str:
 
 
 def _quality_by(segments: list[Segment]) -> str:
-    rows: list[list[str | tuple[str, float]]] = [
-        [
-            s.values[0],
-            s.measure.answer,
-            *((model.figure(s.measure, v), v) for v in (s.measure.reference, s.measure.current)),
-            s.measure.name,
-            (f"{s.rows_current:,}", s.rows_current),
-        ]
-        for s in segments
-    ]
-    grid = markup.table(["Segment", "Answer", "Before", "Now", "Measure", "Rows"], rows)
-    return markup.folded(f"All {len(rows):,} segments", grid) if len(rows) > 40 else grid
+    def row(segment: Segment) -> list[str | Cell]:
+        measure, rows = segment.measure, segment.rows_current
+        sides = (Cell(model.figure(measure, v), v) for v in (measure.reference, measure.current))
+        return [segment.values[0], measure.answer, *sides, measure.name, Cell(f"{rows:,}", rows)]
+
+    headers = ["Segment", "Answer", "Before", "Now", "Measure", "Rows"]
+    return markup.table(headers, list(map(row, segments)))
 
 
 def advice(result: Findings) -> str:
@@ -184,27 +199,34 @@ def advice(result: Findings) -> str:
 
 
 def every_column(result: Findings) -> str:
-    rows: list[list[str | tuple[str, float]]] = []
     found, odd = {c.column: c for c in result.columns}, {a.column: a for a in result.anomalies}
-    for name in dict.fromkeys([*odd, *found, *result.undecided]):
-        c, still = found.get(name), "cannot tell" if name in result.undecided else "no"
-        moved = (severity_word(c.level), LEVELS.index(c.level)) if c and c.drift else (still, -1)
-        state = "broken" if name in result.broken else "unusual" if name in odd else ""
-        words = odd[name].description if name in odd else result.differences.get(name, "")
-        size = (f"{c.effect:.3f}", c.effect) if c else ("", -1)
-        compared = c or name in result.undecided
-        rows.append(
-            [
-                name,
-                state,
-                moved if compared else ("", -2),
-                size,
-                words or (c.description if c else ""),
-            ]
-        )
-    grid = markup.table(["Column", "State", "Moved", "Size", "What changed"], rows)
-    grid = markup.folded(f"All {len(rows):,} columns", grid) if len(rows) > 40 else grid
-    return paragraph(LEVEL_MEANINGS) + grid
+    sketches = result.plots.get("sketches", {})
+
+    def row(name: str) -> list[str | Cell]:
+        column = found.get(name)
+        if column and column.drift:
+            moved = Cell(severity_word(column.level), 2 + LEVELS.index(column.level))
+        elif name in result.undecided:
+            moved = Cell("cannot tell", 1)
+        else:
+            moved = Cell("no", 0) if column else Cell("not compared", -1)
+        state = Cell("broken", 2) if name in result.broken else Cell("unusual", 1)
+        words = column.description if column else result.set_aside.get(name, "")
+        words = (name in odd and odd[name].description) or result.differences.get(name) or words
+        size = column.effect if column else -1
+        return [
+            name,
+            state if name in odd else Cell("", 0),
+            moved,
+            Cell(f"{size:.3f}" * bool(column), size),
+            Cell(charts.sketch(sketches.get(name, [])), size),
+            words,
+        ]
+
+    names = dict.fromkeys([*odd, *found, *result.undecided, *result.set_aside])
+    headers = ["Column", "State", "Moved", "Size", "Shape", "What changed"]
+    legend = markup.legend(LEGEND) if sketches else ""
+    return paragraph(LEVEL_MEANINGS) + legend + markup.table(headers, list(map(row, names)))
 
 
 def blind_spots(result: Findings) -> str:
@@ -220,11 +242,11 @@ def small_print(result: Findings) -> str:
 SECTIONS: dict[str, Callable[[Findings], str]] = {
     "Broken": broken,
     "Unusual": unusual,
+    "What to do": advice,
     "What changed": changes,
     "Over time": over_time,
     "By segment": segments,
     "Does it hurt?": harm,
-    "What to do": advice,
     "Every column": every_column,
     "What this check cannot see": blind_spots,
     "Assumed or left out": small_print,

@@ -22,7 +22,7 @@ Marks = dict[int, dict[str, Any]]  # findings, by the number of their period
 
 def write(track: Track, path: str | PathLike[str]) -> None:
     title = f"{text(track.name)}, {wording.unit(track)} by {wording.unit(track)}"
-    markup.write(path, "Drift track", title, _whole(track))
+    markup.write(path, "Drift track", title, text(track.verdict), _whole(track))
 
 
 def inline(track: Track) -> str:

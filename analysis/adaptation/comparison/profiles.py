@@ -11,6 +11,7 @@ from analysis.inputs.pairing.periods import in_order, label
 from analysis.inputs.pairing.privacy import FEWEST_ROWS, without_identities
 
 MOST_PLOTS = 8
+MOST_SKETCHES = 500
 MOST_TIMELINES = 4
 MOST_BARS = 6
 MOST_PERIODS = 12  # a side
@@ -26,9 +27,10 @@ def plots(
     names = [name for name in dict.fromkeys([*odd, *changed, *differing]) if name in columns]
     names = names[:MOST_PLOTS] or [found.column for found in findings[:2]]
     chosen = [(name, changed.get(name, "")) for name in names]
-    drawn = {name: profile(columns[name], change, data.group) for name, change in chosen}
+    drawn = {n: profile(without_identities(columns[n], data.group), change) for n, change in chosen}
     shapes: dict[str, Any] = {
         "profiles": {name: p for name, p in drawn.items() if p},
+        "sketches": {f.column: _sketch(columns[f.column]) for f in findings[:MOST_SKETCHES]},
         "timeline": {},
     }
     if data.roles.period is not None:
@@ -38,9 +40,15 @@ def plots(
     return shapes
 
 
-def profile(column: Column, change: str, groups: Sides | None = None) -> dict[str, Any]:
+def _sketch(column: Column) -> list[list[int]]:
+    """Each side's percentages by bin or category, with no axis."""
+    brief = column if column.categories is not None else Column(column.name, *column.outline())
+    return [[round(100 * s) for s in side] for side in profile(brief, "").get("shares", ())]
+
+
+def profile(column: Column, change: str) -> dict[str, Any]:
     """Each side's share of rows by `labels`, or between `edges`; empty if too few to hide in."""
-    column = _as_categories(without_identities(column, groups))
+    column = _as_categories(column)
     sides = column.reference, column.current
     if min(map(len, sides)) < FEWEST_ROWS:
         return {}

@@ -88,5 +88,7 @@ def difference_lines(result: Findings) -> list[str]:
 
 def quality_by(result: Findings) -> list[str]:
     """The segments asked for, but for those already reported as worse."""
-    rest = [s for s in result.harm.by if not s.measure.worse] if result.harm else []
-    return list(map(harm_wording.segment_line, rest))
+    if result.harm is None:
+        return []
+    reported = set(map(repr, result.harm.hurt))
+    return [harm_wording.segment_line(s) for s in result.harm.by if repr(s) not in reported]

@@ -87,6 +87,8 @@ class Harm:
     def hurt(self) -> list[Segment]:
         """The segments in which the model is worse, whether found or asked for."""
         asked = [segment for segment in self.by if segment.measure.worse]
+        if self.answer == WORSE and asked == self.by:  # a loss in all of them locates nothing
+            asked = []
         return list({repr(segment): segment for segment in [*self.where, *asked]}.values())
 
     @property
