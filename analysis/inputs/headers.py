@@ -112,7 +112,7 @@ def names_period(header: Hashable) -> bool:
 def names_calendar_part(header: Hashable) -> bool:
     """As year, order_month and day_of_week do, but not a "working day" or a "birth year"."""
     words = [word for word in words_in(header) if word not in _RECORDS | {"of", "the"}]
-    return bool(words) and set(words) <= _CALENDAR | {"weekday", "dow"}
+    return bool(words) and set(words) <= _CALENDAR | {"weekday", "dow", "season"}
 
 
 def names_birth(header: Hashable) -> bool:

@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.adaptation.comparison.findings import Anomaly, ColumnFinding
 from analysis.detection.history import History
 from analysis.detection.history.joins import MISJOINED
+from analysis.detection.history.onsets import onset
 from analysis.inputs.pairing import Aside, Pair
 
 ABSENT = "is absent"
@@ -23,17 +24,21 @@ def anomalies(
     ]
     beyond, start = set(history.judgement.beyond_past), history.when(history.span.start)
     forgetful = {str(name) for name, memory in data.memories.items() if memory == 1}
-    sound = not any(each.fault for each in history.judgement.findings)
     # Outcomes that follow the columns less closely are a model's loss, which is measured instead.
     judged = {str(name) for name in (data.roles.target, data.roles.score) if name is not None}
-    sound &= not any(c.change == "relation" and c.column in judged for c in columns)
+    # A fault, or a large move in any column's own values, changes its relations too.
+    explained = any(each.fault for each in history.judgement.findings) or any(
+        c.column in judged if c.change == "relation" else c.level == "significant" for c in columns
+    )
+    values = {str(column.name): column for column in data.columns}
     for column in columns:
         name, related = column.column, column.change == "relation"
-        if related and column.level == "significant" and sound and not history.past:
+        if related and column.level == "significant" and not explained and not history.past:
             found.append(Anomaly(name, "join", column.description, start, MISJOINED))
         # A column that has never wandered is allowed only chance, and the test has ruled that out.
-        elif start and column.level != "none" and name in forgetful and not related:
-            found.append(Anomaly(name, column.change, column.description, start))
+        elif start and data.time and column.level != "none" and name in forgetful and not related:
+            since = history.since(onset(values[name], data.time[1]))
+            found.append(Anomaly(name, column.change, column.description, since))
             beyond.add(name)
     first = {each.column: each for each in reversed(found)}
     found = [each for each in found if first[each.column] is each]

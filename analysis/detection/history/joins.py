@@ -9,6 +9,7 @@ from analysis.detection.history.summaries import Summaries
 
 MISJOINED = "may be joined to the wrong rows"
 STRONG = 0.25  # a correlation that every past stretch has reached
+NARROWER = 3  # times, in variance
 FEWEST_PAIRS, STRETCHES = 20, 12
 
 
@@ -34,7 +35,8 @@ def misjoined(
         sums = np.zeros((stretches[wanted].max() + 1, 4, len(names), len(names)))
         for slot, stretch in zip(slots[wanted], stretches[wanted], strict=True):
             sums[stretch] += summaries.links[slot].over(names)
-        return _lost(*_correlations(sums), asked)
+        # Over an unseen stretch of time a modest link can simply fade.
+        return _lost(*_correlations(sums), asked, STRONG * (2 if span.sudden else 3))
 
     for since in np.unique(starts[:-1].astype(int)).tolist():
         # The loss is sudden, so a long current table is judged on a little of it at a time.
@@ -50,8 +52,17 @@ def misjoined(
     return []
 
 
-def _lost(rows: np.ndarray, correlations: np.ndarray, asked: np.ndarray) -> list[tuple[int, int]]:
-    """The columns to blame, each with its closest lost partner. The first stretch is current."""
+def _lost(
+    rows: np.ndarray,
+    correlations: np.ndarray,
+    variances: np.ndarray,
+    asked: np.ndarray,
+    least: float,
+) -> list[tuple[int, int]]:
+    """The columns to blame, each with its closest lost partner. The first stretch is current.
+
+    A column's lost correlations must add up to at `least` this much.
+    """
     now, earlier = correlations[0], np.where(rows[1:] >= FEWEST_PAIRS, correlations[1:], np.nan)
     low, high = np.fmin.reduce(earlier), np.fmax.reduce(earlier)
     weakest = np.where(low > 0, low, np.where(high < 0, high, 0))
@@ -64,17 +75,21 @@ def _lost(rows: np.ndarray, correlations: np.ndarray, asked: np.ndarray) -> list
     lost = strong & (np.abs(now) < np.minimum(half, nothing))
     errors = np.sqrt(16 + 4 * np.log(max(asked.sum() / 20, 1)))  # more pairs, more chances
     lost &= fall > np.maximum(errors * noise, 0.75 * scatter)
+    # A link that rested on a few far values goes when they do, which is no fault of a join.
+    narrowed = variances[0] < np.fmin.reduce(variances[1:]) / NARROWER
+    lost &= ~(narrowed | narrowed.T)
     # A column on the wrong rows loses all its links; its partners lose only that one.
     losses = lost.sum(axis=1) * ~(strong & (np.abs(now) > np.maximum(half, nothing))).any(axis=1)
-    losses *= (np.abs(weakest) * lost).sum(axis=1) > 2 * STRONG
+    losses *= (np.abs(weakest) * lost).sum(axis=1) > least
     blamed = np.flatnonzero(losses == max(losses.max(), 1))
     return [(int(i), int(np.argmax(np.abs(weakest[i]) * lost[i]))) for i in blamed]
 
 
-def _correlations(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _correlations(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows, x, squares, products = np.moveaxis(sums, 1, 0)
     count = np.maximum(rows, 1)
     spread = squares - x**2 / count
     spread = np.where(spread > 1e-10 * squares, spread, np.nan)
     shared = products - x * x.swapaxes(1, 2) / count
-    return rows, (shared / np.sqrt(spread * spread.swapaxes(1, 2))).clip(-0.995, 0.995)
+    correlations = shared / np.sqrt(spread * spread.swapaxes(1, 2))
+    return rows, correlations.clip(-0.995, 0.995), spread / count

@@ -13,21 +13,27 @@ from analysis.inputs.pairing.privacy import FEWEST_ROWS
 from analysis.printing import figures
 from analysis.scoring.presorted import largest_gap
 
-# Prefixes, percentages, times, inches, feet, pounds, miles and gallons.
-FACTORS = (10, 100, 1000, 1e6, 12, 24, 60, 3600, 2.54, 25.4, 3.281, 2.205, 1.609, 3.785)
-# What turns the old values into the new: a factor, an offset, and the words for it.
+TEMPERATURE = "temp|celsius|fahrenheit|kelvin|dew"
+LENGTH = (
+    "height|length|width|depth|dist|altitude|elevation|speed|precip|rain|mile|inch|feet|met(re|er)"
+    "|(?<![a-z])([kcm]?m|ft|[mk]ph)(?![a-z])"
+)
+WEIGHT, VOLUME = "weight|mass|pound|kilo|kg|lb", "volume|fuel|gallon|lit(re|er)"
+# Prefixes, percentages and times; then inches, feet, miles, pounds and gallons.
+FACTORS = dict.fromkeys((10, 100, 1000, 1e6, 12, 24, 60, 3600, 25.4), "")
+FACTORS |= {2.54: LENGTH, 3.281: LENGTH, 1.609: LENGTH, 2.205: WEIGHT, 3.785: VOLUME}
+# What turns the old values into the new: a factor, an offset, its words and the headers it suits.
 CONVERSIONS = [
-    *((f, 0, f"about {f:,.7g} times larger") for f in FACTORS),
-    *((1 / f, 0, f"about {f:,.7g} times smaller") for f in FACTORS),
-    (1.8, 32, "as from Celsius to Fahrenheit"),
-    (1 / 1.8, -32 / 1.8, "as from Fahrenheit to Celsius"),
-    (1, 273.15, "as from Celsius to kelvin"),
-    (1, -273.15, "as from kelvin to Celsius"),
-    (-1, 0, "a mirror image"),
+    *((f, 0, f"about {f:,.7g} times larger", suits) for f, suits in FACTORS.items()),
+    *((1 / f, 0, f"about {f:,.7g} times smaller", suits) for f, suits in FACTORS.items()),
+    (1.8, 32, "as from Celsius to Fahrenheit", TEMPERATURE),
+    (1 / 1.8, -32 / 1.8, "as from Fahrenheit to Celsius", TEMPERATURE),
+    (1, 273.15, "as from Celsius to kelvin", TEMPERATURE),
+    (1, -273.15, "as from kelvin to Celsius", TEMPERATURE),
+    (-1, 0, "a mirror image", ""),
 ]
 PLAIN, SHEER = 1.2, 2  # heights: for a temperature or a sign, and for any other mild factor
 HOTTEST = 130  # degrees Fahrenheit; beyond it a column is probably no temperature
-TEMPERATURE = re.compile("(?i)temp|celsius|fahrenheit|dew")
 DECILES = np.linspace(0.1, 0.9, 9)
 APART = 0.25  # the largest gap between two cumulative distributions, beyond chance
 LIKE = 0.5  # of the distance from a column's own past
@@ -64,9 +70,11 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
 
     A holiday can halve a column, so such a factor needs a change of some `height`, in times the
     bar for being unusual. Where the past is too short to say, it needs a column that stood still.
+    A column can also just grow that much, so it must be seen to jump, or its header must suit.
     """
     fits, end = [], _onset_end(series, since)
     both_signs = 0.02 < (series.past_outline < 0).sum() / max(len(series.past_outline), 1) < 0.98
+    sudden = series.span.sudden or since > series.span.split
     for scaling in (True, False):  # zero is the same in any unit without an offset
         new = series.outline(since, end, without_zero=scaling)
         olds = _alike_stretches(series, since, end, scaling)
@@ -78,9 +86,12 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
         as_is = np.median(np.abs(now - before), axis=1).min()
         wandering = max(largest_gap(olds[0], old) for old in olds)
         still = max(wandering, _noise(olds[0], new)) < APART / 2
-        for factor, offset, words in CONVERSIONS:
+        for factor, offset, words, suits in CONVERSIONS:
             mild = both_signs if factor == -1 else 0.2 < factor < 5 and abs(offset) < 100
             telling = factor < 0 or (offset and np.abs([now, before[0]]).max() < HOTTEST)
+            named = re.search(suits, series.name, re.IGNORECASE)
+            if not (named or sudden or telling):
+                continue
             bold = still if height is None else height > (PLAIN if telling else SHEER)
             # A few rows, such as the wet days of one week, can be twelve times the usual ones.
             mild |= len(new) < FEWEST_ROWS and 1 / 50 < factor < 50 and not offset
@@ -90,7 +101,7 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
             old, misfit = olds[misfits.argmin()], misfits.min()
             if misfit < as_is / 3 and _undoes(factor, offset, old, new, wandering):
                 # Over a narrow range any factor will do, so the header gets a say.
-                misfit /= 5 if offset and TEMPERATURE.search(series.name) else 1
+                misfit /= 5 if offset and named else 1
                 medians = "median {} → {}, ".format(*figures(np.median(old), np.median(new)))
                 fits.append((misfit, factor, medians * series.quotable(since, end) + words))
     if not fits:

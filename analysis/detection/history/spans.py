@@ -27,10 +27,16 @@ class Span:
     year: int = 0  # in periods, if they divide one
     week: int = 1  # in slots: the cycle of the row counts
     ragged: bool = False  # the last slot may be only partly there
+    gap: int = 0  # in slots, between the last earlier row and the first current one
 
     @property
     def dated(self) -> bool:
         return self.first_current > 1
+
+    @property
+    def sudden(self) -> bool:
+        """Whether a difference between the past and the first current rows came all at once."""
+        return self.dated and self.gap <= 2 * self.period
 
     @property
     def first(self) -> int:

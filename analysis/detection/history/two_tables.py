@@ -30,6 +30,11 @@ class History:
     def when(self, slot: int) -> str:
         return self.calendar.label(slot) if self.calendar else ""
 
+    def since(self, time: float) -> str:
+        """The current slot that holds a time."""
+        slot = self.calendar.slots(np.array([time]))[0] if self.calendar else 0
+        return self.when(max(int(slot), self.span.start))
+
     @property
     def past(self) -> str:
         """The periods that the current ones were judged by, or nothing if they were too few."""
@@ -148,4 +153,5 @@ def _span(
     in_periods = tuple(cycle // length for cycle in cycles if cycle > length and not cycle % length)
     ragged = bool((times[1] != calendar.times(new)).any())
     week = cycles[0 if calendar.unit != "hour" else -1] if cycles else 1
-    return Span(edges, before, end, in_periods, year // length, week, ragged), [old, new]
+    span = Span(edges, before, end, in_periods, year // length, week, ragged, start - last)
+    return span, [old, new]

@@ -185,9 +185,10 @@ def _count_time(name: Hashable, values: np.ndarray, named: bool) -> bool:
     if any(unit <= low <= high < 3 * unit for unit in (1e9, 1e12)):
         return named or (in_turn and _whole(values))
     words = headers.words_in(name)
+    years = bool(1900 < low <= high < 2100)
     if not named or len(words) == 1:
-        return named and (in_turn or _whole(values))
-    return 1900 < low <= high < 2100 if words[-1] == "year" else in_turn and _whole(values)
+        return named and (in_turn or years or _whole(values))
+    return years if words[-1] == "year" else in_turn and _whole(values)
 
 
 def _one_a_row(column: Column) -> Aside | None:

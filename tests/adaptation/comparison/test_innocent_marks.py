@@ -2,9 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.special import expit
 
 from analysis import compare
+from analysis.detection.history import judge_pair
+from analysis.detection.history.onsets import onset
+from analysis.inputs.datasets import load
+from analysis.inputs.pairing import pair
 
 
 def test_a_99_that_the_tail_could_reach_is_no_default_but_a_far_or_repeated_one_is():
@@ -42,3 +47,43 @@ def test_a_weaker_link_is_seldom_called_a_bad_join_and_a_lost_one_is():
 
     assert sum(joins(seed, 0.65) for seed in range(10)) <= 1
     assert sum(joins(seed, 0) for seed in range(10)) >= 8
+
+
+@pytest.mark.parametrize("first", ["2031-07-01", "2031-10-01"])
+@pytest.mark.parametrize("kind", ["numbers", "categories"])
+def test_a_small_change_is_not_dated_before_it_began(first, kind):
+    def days_out(seed):
+        days = pd.date_range("2031-01-01", "2031-12-31", freq="h")
+        x = np.random.default_rng(seed).normal(0.4 * (days >= first))
+        table = pd.DataFrame({"day": days, "x": x if kind == "numbers" else x > 0})
+        data = pair(table[days < "2031-07-01"], table[days >= "2031-07-01"])
+        since = judge_pair(data).since(onset(data.columns[0], data.time[1]))
+        return abs((pd.Timestamp(since) - pd.Timestamp(first)).days)
+
+    assert sum(days_out(seed) <= 7 for seed in range(10)) >= 8
+
+
+@pytest.mark.parametrize("dated", [False, True])
+@pytest.mark.parametrize(
+    "years", [(1998, 2005), (2000, 2007), (2004, 2014), (2008, 2018), (2010, 2011)]
+)
+def test_years_of_growth_are_no_new_unit_and_no_bad_join(years, dated):
+    table = load("london")
+    year = pd.to_datetime(table.date).dt.year
+    table = table if dated else table.drop(columns="date")
+    assert not compare(*(table[year == each] for each in years)).broken
+
+
+@pytest.mark.parametrize(("name", "broken"), [("weight_kg", True), ("riders", False)])
+def test_without_dates_a_mild_factor_needs_a_header_that_suits_it(name, broken):
+    old, new = np.random.default_rng(0).lognormal(4, 0.2, (2, 1000))
+    result = compare(pd.DataFrame({name: old}), pd.DataFrame({name: 2.205 * new}))
+    assert result.level == "significant" and bool(result.broken) == broken
+
+
+def test_a_season_and_a_decimal_year_only_say_when():
+    days = pd.DatetimeIndex(np.tile(pd.date_range("2031-01-01", "2031-09-30"), 3))
+    table = pd.DataFrame({"day": days, "season": days.quarter, "date": 2031 + days.day_of_year / 366})
+    table["sales"] = np.random.default_rng(0).normal(size=len(table))
+    result = compare(table[days.quarter < 3], table[days.quarter == 3])
+    assert {"season", "date"} <= set(result.set_aside) and not result.broken
