@@ -129,8 +129,9 @@ def name(rows):
 
 
 shares = 100 * (seen / seen.sum()).rename(texts.groupby(cluster).apply(name))
-growth = (shares[True] - shares[False]).sort_values()
-shown = shares.loc[growth.index, [True, False]].rename(
+shares.columns = ["old", "new"]
+growth = (shares.new - shares.old).sort_values()
+shown = shares.loc[growth.index, ["new", "old"]].rename(
     lambda text: wrap(text[:80], 28)
 )
 lines = 1 + shown.index.str.count("\n").max()

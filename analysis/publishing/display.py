@@ -12,8 +12,10 @@ from typing import Any
 from unicodedata import east_asian_width
 
 import matplotlib
+import numpy as np
 import pandas as pd
 from IPython.display import HTML, display
+from matplotlib.collections import PathCollection
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -23,6 +25,7 @@ from matplotlib.transforms import Bbox
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888"]
 BLUE, ORANGE, GREEN, PINK, YELLOW, SKY, BLACK, GREY = PALETTE
 WIDTH, LETTERS_AN_INCH = 6.4, 13
+MOST_DOTS = 500  # in a figure; more are smaller as pixels
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.grid": True,
@@ -152,12 +155,16 @@ def _image(canvas: Figure, description: str, attributes: str = "", hidden: bool 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         _fit_labels(canvas)
+        clouds = canvas.findobj(PathCollection)
+        crowded = sum(len(np.asarray(dots.get_offsets())) for dots in clouds) > MOST_DOTS
+        for dots in clouds:
+            dots.set_rasterized(crowded)
         canvas.draw_without_rendering()
         canvas.set_layout_engine("none")
         # Whatever still reaches past the edge makes the picture larger.
         whole = Bbox.union([canvas.bbox_inches, canvas.get_tightbbox()])
         blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        canvas.savefig(drawn, format="svg", bbox_inches=whole, metadata=blank)
+        canvas.savefig(drawn, format="svg", dpi=130, bbox_inches=whole, metadata=blank)
     source = "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()
     style = "max-width:100%" + (";display:none" if hidden else "")
     return f'<img alt="{escape(description)}"{attributes} style="{style}" src="{source}">'

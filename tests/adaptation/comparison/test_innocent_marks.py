@@ -83,7 +83,9 @@ def test_without_dates_a_mild_factor_needs_a_header_that_suits_it(name, broken):
 
 def test_a_season_and_a_decimal_year_only_say_when():
     days = pd.DatetimeIndex(np.tile(pd.date_range("2031-01-01", "2031-09-30"), 3))
-    table = pd.DataFrame({"day": days, "season": days.quarter, "date": 2031 + days.day_of_year / 366})
+    table = pd.DataFrame(
+        {"day": days, "season": days.quarter, "date": 2031 + days.day_of_year / 366}
+    )
     table["sales"] = np.random.default_rng(0).normal(size=len(table))
     result = compare(table[days.quarter < 3], table[days.quarter == 3])
     assert {"season", "date"} <= set(result.set_aside) and not result.broken
