@@ -324,7 +324,8 @@ def gaps_at(students):
         height = np.exp(-(((x - centre) / noise) ** 2) / 2)
         label = f"{name}:\nalarm in {height[alarm].sum() / height.sum():.0%}"
         ax.plot(x, height, color=colour, label=label)
-        ax.fill_between(x, height, where=alarm, color=colour, alpha=0.35, lw=0)
+        tails = x[::5], height[::5], 0, alarm[::5]
+        ax.fill_between(*tails, color=colour, alpha=0.35, lw=0)
     ax.vlines(
         [-1.96 * noise, 1.96 * noise], 0, 1.05, color=GREY, ls=":", lw=1.5
     )

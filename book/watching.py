@@ -377,7 +377,7 @@ show(
 sizes = pd.DataFrame(
     [look.scores for look in looks if look.alarm], columns=rows.columns
 )
-largest = sizes.max()[sizes.max() >= 0.1].nlargest(5).index
+largest = sizes.max().astype(float).loc[lambda s: s >= 0.1].nlargest(5).index
 
 # %% [markdown] tags=["own-data", "answer"]
 # {{ f"Yes. There was an alarm at {say.of(len(alarms), len(log), 'look')}, first at {say.when(stream.times, alarms.row.iloc[0] - 1)}. The evidence was strongest in {say.names(alarms.column.unique())}." if len(alarms) else f"No change was found in {say.names(rows.columns)}, in {say.count(len(log), 'look')}." }}

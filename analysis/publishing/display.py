@@ -12,20 +12,21 @@ from typing import Any
 from unicodedata import east_asian_width
 
 import matplotlib
-import numpy as np
 import pandas as pd
 from IPython.display import HTML, display
+from matplotlib.artist import Artist
 from matplotlib.collections import PathCollection
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888"]
 BLUE, ORANGE, GREEN, PINK, YELLOW, SKY, BLACK, GREY = PALETTE
 WIDTH, LETTERS_AN_INCH = 6.4, 13
-MOST_DOTS = 500  # in a figure; more are smaller as pixels
+MOST_DOTS = 150  # of one kind; more are smaller as pixels
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.grid": True,
@@ -155,10 +156,7 @@ def _image(canvas: Figure, description: str, attributes: str = "", hidden: bool 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         _fit_labels(canvas)
-        clouds = canvas.findobj(PathCollection)
-        crowded = sum(len(np.asarray(dots.get_offsets())) for dots in clouds) > MOST_DOTS
-        for dots in clouds:
-            dots.set_rasterized(crowded)
+        _rasterise_crowds(canvas)
         canvas.draw_without_rendering()
         canvas.set_layout_engine("none")
         # Whatever still reaches past the edge makes the picture larger.
@@ -168,6 +166,13 @@ def _image(canvas: Figure, description: str, attributes: str = "", hidden: bool 
     source = "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()
     style = "max-width:100%" + (";display:none" if hidden else "")
     return f'<img alt="{escape(description)}"{attributes} style="{style}" src="{source}">'
+
+
+def _rasterise_crowds(canvas: Figure) -> None:
+    clouds: dict[Artist, Any] = {c: c.get_offsets() for c in canvas.findobj(PathCollection)}
+    clouds |= {c: c.get_xdata() for c in canvas.findobj(Line2D) if c.get_linestyle() == "None"}
+    for dots, places in clouds.items():
+        dots.set_rasterized(len(places) > MOST_DOTS)
 
 
 def _fit_labels(canvas: Figure) -> None:

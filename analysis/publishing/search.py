@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 from analysis.files import BOOK
 
 UNSEEN = (
-    "script, style, form, details.hide, .cell_input, "
+    "script, style, form, details.hide, .cell_input, .doctest, "
     ".headerlink, .section-number, .math, .chapter-links"
 )
 

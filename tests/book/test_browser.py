@@ -222,17 +222,12 @@ def test_a_downloaded_notebooks_slider_works_in_jupyter(browser, tmp_path):
             address, token = next(filter(None, found)).groups()
             threading.Thread(target=server.stderr.read, daemon=True).start()
             tab.route(lambda url: not url.startswith(address), lambda route: route.abort())
-            tab.set_default_timeout(120_000)
+            tab.set_default_timeout(60_000)
             tab.goto(f"{address}/notebooks/{file.name}?{token}")
-            tab.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for(
-                state="attached"
-            )
-            tab.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+            status = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus"
+            tab.wait_for_function(f"{status} == 'idle'")
+            tab.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => 0)")
             figure = tab.locator("figure:has(input[type=range])")
-            figure.wait_for(state="attached")
-            tab.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for(
-                state="attached"
-            )
             assert dragged(tab, figure) == ["0.25", "0.5", "1", "1.5", "2", "3", "4", "6", "8"]
             # The address that a launch link gives opens the chapter's source as a notebook.
             tab.goto(f"{address}/notebooks/measuring.py?factory=Jupytext+Notebook")

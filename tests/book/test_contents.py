@@ -68,7 +68,7 @@ def test_a_student_notebook_runs_as_it_is_from_any_folder(tmp_path):
     [file] = (BUILD / "html" / "_downloads").glob("*/primer-student.ipynb")
     command = [sys.executable, "-m", "papermill", file, "done.ipynb"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    assert "data:image/png" in (tmp_path / "done.ipynb").read_text("utf-8")
+    assert "data:image/svg+xml" in (tmp_path / "done.ipynb").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", ["api.md", "../README.md"])

@@ -44,5 +44,5 @@ def test_run_splits_one_file_and_keeps_the_notebook(tmp_path, monkeypatch):
     assert cli.main(line.split()) == 0
     page = (tmp_path / "out/sales.html").read_text("utf-8")
     assert "Quarter Q2 2024 (90 rows)" in page and "college" not in page
-    assert page.count("<svg") == 2
+    assert page.count("<svg viewBox") == 2
     nbformat.validate(nbformat.read("out/sales.ipynb", 4))
