@@ -418,7 +418,8 @@ claims = ledger.rows("five-shifts").Status.value_counts()
 # {{ departures["hidden"]:.0% }}.
 
 # %% [markdown] tags=["own-data", "answer"]
-# The evidence points to **{{ diagnosis.kinds(evidence) }}**.
+# {{ "These rows show" if diagnosis.kinds(evidence) == "no shift" else "The evidence points to" }}
+# **{{ diagnosis.kinds(evidence) }}**{{ ", though a small one could pass unseen" * (diagnosis.kinds(evidence) == "no shift") }}.
 # {{ f"The feature that moved most is {moved}." if evidence.iloc[0] <= diagnosis.LEVEL_OF_EACH else "No change in the features was shown." }}
 # {{ f"The percentage of rows with {old.outcome} {say.moved(100 * old.labels.mean(), 100 * new.labelled.labels.mean())}, among {len(new.labelled):,} new outcomes." if len(evidence) > 1 else "There are too few new outcomes to look for hidden or concept shift, so neither is ruled out." }}
 

@@ -46,7 +46,7 @@ def peak(topic, size):
 # Every contender computes the KS, Wasserstein and Jensen–Shannon distances of
 # every column. `severity` also gives the chance score, interval and level. Its
 # extra memory at the largest size is {{ peak("severity", "1,000,000 x 20"):.0f }}
-# MB.
+# MB. The loop over 2,000 segments is timed on a twentieth of them and scaled up.
 
 # %% tags=["remove-input"]
 times("severity")

@@ -37,7 +37,7 @@ class Severity(Printed):
 
     `set_aside` gives the reason for each column left out, and `notes` what was assumed.
     The result's own `level` is the worst that survives allowing for the number of comparisons.
-    The smallest p-value is 0.002, or 0.01 in a table so large that 99 shuffles are enough.
+    The smallest p-value is 0.002, or 0.01 with so many rows or subgroups that 99 shuffles do.
     With `by`, `groups` has a row for each column and subgroup, `summary` joins them with the
     pooled result, and `mix` is the row of the `by` column itself. The p-values and levels in
     `groups` and `summary` allow for all columns and subgroups together; `p_alone` does not.

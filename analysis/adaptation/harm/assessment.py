@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.adaptation.harm import measures, wording
 from analysis.adaptation.harm.bands import Banded
 from analysis.adaptation.harm.chance import Rows
-from analysis.adaptation.harm.findings import CANNOT_TELL, NO_WORSE, WORSE, Harm, Measure
+from analysis.adaptation.harm.findings import CANNOT_TELL, NO_WORSE, WORSE, Harm, Measure, gravest
 from analysis.adaptation.harm.measures import FEWEST_LABELS, RANKING
 from analysis.adaptation.harm.scored import Scored, read_task
 from analysis.adaptation.harm.unlabelled import guessed_error
@@ -72,11 +72,7 @@ def _measured(
     if not found:
         return Harm("unknown", "One of the two outcomes is too rare to judge the ranking by.")
     answers, blamed = {measure.answer for measure in found}, rows
-    if (
-        scored.task != "amount"
-        and scored.task != "class"
-        and RANKING not in (m.name for m in found)
-    ):
+    if scored.task not in ("amount", "class") and RANKING not in (m.name for m in found):
         answers.add(CANNOT_TELL)
     for since, part in latest.items() if WORSE not in answers else ():
         late = measures.compared(scored, part, alpha * ALPHA_OF_LATEST, before)
@@ -84,7 +80,7 @@ def _measured(
             found += [replace(measure, since=since) for measure in late]
             answers, blamed = {WORSE}, part
             break
-    answer = next(each for each in (WORSE, CANNOT_TELL, NO_WORSE) if each in answers)
+    answer = gravest(answers)
 
     every_loss, blamed = scored.losses(rows.old), blamed.sampled(MOST_ROWS_SEARCHED)
     losses = every_loss[blamed.both]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from analysis.detection.history.calendars import spacing
 from analysis.inputs.pairing import Pair
 from analysis.inputs.pairing.dependence import group_units
 
@@ -107,8 +108,7 @@ def stretches_of(times: np.ndarray, most: int) -> np.ndarray:
 
 def lasting(times: np.ndarray, like: np.ndarray) -> float:
     """From the first moment to the end of the last, whose length is judged by those `like` it."""
-    steps = np.diff(np.sort(pd.unique(like)))
-    return float(np.ptp(times) + (np.median(steps) if len(steps) else 1))
+    return float(np.ptp(times) + (spacing(like) or 1))
 
 
 def _of_clusters(influence: np.ndarray, clusters: np.ndarray) -> tuple[float, int]:

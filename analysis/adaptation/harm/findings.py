@@ -1,11 +1,17 @@
 """What is found out about a model. It holds summaries only."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from analysis.printing import printable
 
 WORSE, NO_WORSE, CANNOT_TELL = "worse", "no worse", "cannot tell"
+
+
+def gravest(answers: Collection[str]) -> str:
+    """One measure that is worse makes the model worse, and one in doubt leaves it in doubt."""
+    return next(answer for answer in (WORSE, CANNOT_TELL, NO_WORSE) if answer in answers)
 
 
 @dataclass(frozen=True)

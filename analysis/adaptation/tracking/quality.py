@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit, logit, stdtrit
 
 from analysis.adaptation.harm import measures, scored
-from analysis.adaptation.harm.findings import CANNOT_TELL, NO_WORSE, WORSE
+from analysis.adaptation.harm.findings import CANNOT_TELL, WORSE, gravest
 from analysis.detection.history import Summaries
 from analysis.detection.history.tallies import (
     Tally,
@@ -170,7 +170,7 @@ def answers(qualities: list[Quality]) -> list[str]:
             _answer(name, quality, past[-MOST_PERIODS:], ALPHA / len(fields)) for name in fields
         }
         each |= {CANNOT_TELL} if not fields.keys() - set(measures.LEVELS) else set()
-        found.append(next(answer for answer in (WORSE, CANNOT_TELL, NO_WORSE) if answer in each))
+        found.append(gravest(each))
         past += [quality] * (bool(fields) and found[-1] != WORSE)
     return found
 
