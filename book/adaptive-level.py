@@ -381,7 +381,7 @@ table(
 # **Why must false alarms be counted on fresh null runs?**
 # - [x] The calibration runs give 5% by construction. // The level was chosen so that 5% of those
 #   very runs fall below it.
-# - [ ] Fresh runs have more rows. // They have the same number.
+# - [ ] Fresh runs have more rows, and so give a more exact rate. // They have the same number.
 # - [ ] The calibration runs contain shifts. // They compare two random parts of the source, so
 #   they contain none.
 

@@ -406,7 +406,8 @@ blind = found.index[found[leader] < 0.5]
 
 # %% [markdown] tags=["quiz"]
 # **Two detectors' mean ranks differ by less than the critical difference. What follows?**
-# - [ ] They are equally good. // One may well be better. These data sets are too few to show it.
+# - [ ] They are equally good on tables like those in this benchmark. // One may well be better.
+#   These data sets are too few to show it.
 # - [ ] They raise the same alarms. // Two detectors can have the same mean rank and win on
 #   different data sets.
 # - [x] This benchmark cannot say which is better. // More data sets would shrink the critical

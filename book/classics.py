@@ -344,8 +344,8 @@ show(fig, f"The mean of the last {window:,} rows, with any first alarms.")
 #   it would sink steadily.
 # - [x] So that a long calm spell does not delay a later alarm // Otherwise a rise would first
 #   have to pay back all that the total had sunk.
-# - [ ] To prevent false alarms // The floor keeps the total nearer to the threshold, so it allows
-#   more of them.
+# - [ ] So that a run of good luck cannot later set off a false alarm // The floor keeps the total
+#   nearer to the threshold, so it allows more of them.
 
 # %% [markdown] tags=["quiz"]
 # **You double the threshold. What happens?**

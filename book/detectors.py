@@ -390,7 +390,7 @@ weakest = (
 # %% [markdown] tags=["quiz"]
 # **Why does an ensemble double the smaller of its two p-values?**
 # - [ ] To make it twice as sensitive // Doubling a p-value makes an alarm harder to raise.
-# - [ ] Because it uses twice the rows // Both detectors see the same rows.
+# - [ ] Because its two detectors use twice as many rows as one // Both detectors see the same rows.
 # - [x] Because it has two chances of a false alarm // Doubling keeps their total at or below the
 #   level.
 

@@ -205,8 +205,8 @@ odd = runs.column[~runs.column.isin(broken)].unique()
 # %% [markdown] tags=["quiz"]
 # **You keep only one summary of each day. Which lets you work out the same thing for the week?**
 # - [ ] The day's median // The median of the daily medians is not the week's median.
-# - [ ] The number of distinct customers // A customer who came on two days would be counted
-#   twice.
+# - [ ] The number of distinct customers who came that day // A customer who came on two days would
+#   be counted twice.
 # - [x] The count of rows in each of some fixed bins // Counts in the same bins simply add up.
 
 # %% [markdown] tags=["quiz"]

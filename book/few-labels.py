@@ -468,7 +468,7 @@ sure = saved.mean() > 2.6 * saved.std() / np.sqrt(len(saved))
 # %% [markdown] tags=["quiz"]
 # **What does the anchored refit become as its penalty grows without limit?**
 # - [ ] A plain refit // That is nearer to what it becomes with no penalty.
-# - [ ] The frozen model // Almost, but the constant is not penalised.
+# - [ ] The frozen model, exactly as it was // Almost, but the constant is not penalised.
 # - [x] Intercept recalibration // Every correction to a weight is forced to zero, and only the
 #   constant is free.
 

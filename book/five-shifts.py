@@ -451,8 +451,8 @@ claims = ledger.rows("five-shifts").Status.value_counts()
 # **A domain classifier has an AUC of 0.5 on rows that it has not seen. What does that mean?**
 # - [ ] Half of the rows have changed. // The AUC is not a share of rows. Guessing at random gives
 #   0.5.
-# - [ ] The frozen model is still right. // The classifier sees only the features, and hidden
-#   shift leaves them alone.
+# - [ ] The frozen model is as right on the new rows as on the old. // The classifier sees only the
+#   features, and hidden shift leaves them alone.
 # - [x] This classifier cannot tell old rows from new. // A more flexible one, or more rows,
 #   might.
 

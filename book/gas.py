@@ -363,7 +363,8 @@ unsure = ranked.index[(ranked.level == "none") & (ranked.effect_high >= 0.1)]
 
 # %% [markdown] tags=["quiz"]
 # **Why could we not check the paper's Table 10 directly?**
-# - [ ] Its data are not public. // They are public, and its Table 9 reproduces from them.
+# - [ ] The data that it used are not public. // They are public, and its Table 9 reproduces from
+#   them.
 # - [x] It does not name its reference. // A score compares two samples, so we had to try every
 #   reference that we could think of.
 # - [ ] The score is random. // The paper's score involves no random step.

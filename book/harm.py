@@ -502,8 +502,8 @@ hurt = later.row[fall > noise.clip(lower=1)]
 
 # %% [markdown] tags=["quiz"]
 # **The estimate by confidence is steady. What does that show?**
-# - [ ] The model is as accurate as it was. // Under hidden shift the estimate is steady while the
-#   accuracy falls.
+# - [ ] The model is right about as often as it was before. // Under hidden shift the estimate is
+#   steady while the accuracy falls.
 # - [x] The model is as sure of itself as it was. // Whether it is still right to be so sure takes
 #   labels.
 # - [ ] The features have not drifted. // They can drift in ways that leave the model's confidence

@@ -140,7 +140,7 @@ show(fig, "One carrier's sum turns sharply on the day that its shift begins.")
 # %%
 shift = {"column": "late", "kind": "shift", "since": since, "carrier": carrier}
 diagnosis = pd.concat([faults, pd.DataFrame([shift])], ignore_index=True)
-marks = capstone.mark(diagnosis, truth)
+marks = capstone.mark(diagnosis, year, truth)
 table(diagnosis.astype({"since": str}))
 print(marks)
 
@@ -164,17 +164,16 @@ print(marks)
 # %% [markdown] tags=["quiz"]
 # **Delays and air times go missing together for two days in February. What is the likeliest
 # cause?**
-# - [x] A storm cancelled the flights. // A cancelled flight has neither, and New York had a
-#   blizzard on 8 February 2013.
+# - [x] A storm // A cancelled flight has neither, and New York had a blizzard on 8 February 2013.
 # - [ ] One of the planted faults // Those spoil one column, last 17 days and come after March.
 # - [ ] The hidden shift // That changes only `late`.
 
 # %% [markdown] tags=["quiz"]
 # **Why do we take away each day's mean residual?**
 # - [ ] To make the residuals add up to 0 // They then do, but that is not the purpose.
-# - [x] Weather moves all the carriers at once. // Without this step, a stormy summer looks like a
-#   shift in every carrier.
-# - [ ] To remove the faults // The faults are in other columns.
+# - [x] To remove the weather, which moves every carrier // Without this step, a stormy summer looks
+#   like a shift in every carrier.
+# - [ ] To remove the traces that the three faults leave behind // The faults are in other columns.
 
 # %% [markdown]
 # ## Exercises

@@ -465,8 +465,8 @@ effects(
 
 # %% [markdown] tags=["quiz"]
 # **Why does nearly every area score as "significant" after its prices are shuffled?**
-# - [ ] Shuffling does not remove the drift. // After a shuffle, both samples come from the same
-#   pool of prices, so no drift is left.
+# - [ ] A shuffle keeps the same prices, so it cannot remove the drift. // After a shuffle, both
+#   samples come from the same pool of prices, so no drift is left.
 # - [x] Two samples of twelve numbers always look different. // The distances measure that noise,
 #   and the threshold makes no allowance for it.
 # - [ ] House prices have heavy tails. // Normal columns of twelve rows score about as high, as
@@ -478,8 +478,7 @@ effects(
 #   little.
 # - [ ] The first test was computed wrongly. // That test was right for independent rows. These
 #   rows are not independent.
-# - [x] These two years cannot tell a change from ordinary wandering. // A longer history is
-#   needed.
+# - [x] Two years are too few to tell. // A longer history is needed.
 
 # %% [markdown]
 # ## Exercises

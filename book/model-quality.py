@@ -302,10 +302,10 @@ show(
 
 # %% [markdown] tags=["quiz"]
 # **A model's confusion matrix has a smallest eigenvalue of 0. What does that mean for BBSDh?**
-# - [x] Some change in the mix of classes leaves its predictions exactly as they were. // No
-#   number of rows will show that change.
-# - [ ] The model is always wrong. // A model that is always wrong between two classes has an
-#   eigenvalue of −1, and shows every prior shift in full.
+# - [x] It is blind to some change in the mix of classes. // No number of rows will show that
+#   change.
+# - [ ] The model is always wrong, so its predictions say nothing. // A model that is always wrong
+#   between two classes has an eigenvalue of −1, and shows every prior shift in full.
 # - [ ] It will raise many false alarms. // A poor model costs power. The test still keeps its
 #   level.
 

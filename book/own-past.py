@@ -389,7 +389,8 @@ table(
 # - [ ] It is not yet known. // It is known as soon as the week ends.
 # - [x] A large error would widen its own allowance. // With few earlier weeks, it could then
 #   never reach the bar.
-# - [ ] It would cause false alarms. // Including it makes alarms rarer, the true ones as well.
+# - [ ] Including it would cause more false alarms than we promise. // Including it makes alarms
+#   rarer, the true ones as well.
 
 # %% [markdown]
 # ## Exercises

@@ -449,8 +449,8 @@ corrected = np.mean(smallest <= 0.05 / len(FEATURES))
 
 # %% [markdown] tags=["quiz"]
 # **A test of two terms gives a p-value of 0.01. What does that mean?**
-# - [ ] There is a 1% chance that nothing changed. // The p-value is worked out by supposing that
-#   nothing changed, so it cannot be the chance of that supposition.
+# - [ ] Given a gap this large, there is only a 1% chance that nothing has changed. // The p-value
+#   is worked out by supposing that nothing changed, so it cannot be the chance of that supposition.
 # - [x] If nothing had changed, a gap this large would turn up in 1% of checks. // It says how
 #   surprising the gap is, and nothing about its size.
 # - [ ] The change is large. // With a million rows, a change that nobody cares about gave a far

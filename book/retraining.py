@@ -446,9 +446,10 @@ table(shown.assign(Meaning=pd.Series(meanings)).rename_axis("Policy"), digits=1)
 
 # %% [markdown] tags=["quiz"]
 # **In a replay, why are a window's labels handed over only after it is predicted?**
-# - [x] Otherwise the policy would learn from the answers that it is marked on. // Every policy
-#   would look better than it could be in service.
-# - [ ] To save time // The order does not change the amount of work.
+# - [x] So that the policy cannot learn the answers first // Every policy would look better than it
+#   could be in service.
+# - [ ] To save time, since the policy then has fewer rows to learn from // The order does not
+#   change the amount of work.
 # - [ ] Because labels are often wrong // They may be, but that is another problem.
 
 # %% [markdown]

@@ -365,8 +365,8 @@ drifted = within.index[within.level != "none"]
 
 # %% [markdown] tags=["quiz"]
 # **The p-values are smallest in the latest years. What does that show?**
-# - [ ] Salaries changed fastest in those years. // A smaller p-value can come from a larger
-#   change or from more rows, and those years have far more rows.
+# - [ ] Salaries changed faster in those years than in any of the earlier ones. // A smaller p-value
+#   can come from a larger change or from more rows, and those years have far more rows.
 # - [x] The evidence for some change is strongest in those years. // To compare the sizes of the
 #   changes, we need an effect size.
 # - [ ] Nothing changed in the early years. // With so few rows, even a large change could have

@@ -313,7 +313,8 @@ show(fig, "What each policy gains from 1,000 outcomes, with 95% intervals.")
 # - [ ] To train a new model // Step 4 forbids that when the detectors are silent.
 # - [x] Because hidden shift leaves no trace in the features // The labels are the only way to see
 #   it, and they also mend it.
-# - [ ] To measure the detectors' false alarms // That needs unchanged features, and no labels.
+# - [ ] To measure how often the two detectors raise false alarms // That needs unchanged features,
+#   and no labels.
 
 # %% [markdown] tags=["quiz"]
 # **A detector fires by chance. What does that usually cost under the rule?**

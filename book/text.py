@@ -233,7 +233,7 @@ table(100 * power.T, digits=0, caption="Alarms (%) in 30 runs each.")
 
 # %% [markdown] tags=["quiz"]
 # **Why are the clusters fitted to both periods together?**
-# - [ ] To have more rows // That helps a little, but it is not the reason.
+# - [ ] So that each cluster has more rows // That helps a little, but it is not the reason.
 # - [x] So that they favour neither side // Clusters fitted to the old texts would suit those
 #   better even if nothing had changed, and a new subject would have no cluster of its own.
 # - [ ] Because k-means needs labels // It needs none, and we do not show it the periods.

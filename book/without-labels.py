@@ -480,7 +480,8 @@ table(
 
 # %% [markdown] tags=["quiz"]
 # **EM says that almost nobody will leave this term. What is the likeliest explanation?**
-# - [ ] The college has improved greatly. // A real change is seldom so extreme.
+# - [ ] The college has become far better at keeping its students. // A real change is seldom so
+#   extreme.
 # - [ ] EM needs more steps. // It has settled. The fault is in what it assumes.
 # - [x] Some feature has moved for another reason. // EM must explain any fall in the scores by
 #   fewer leavers, whatever its cause.

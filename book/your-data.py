@@ -243,8 +243,8 @@ report.show(report.small_print, result)
 # %% [markdown] tags=["quiz"]
 # **A column is listed as undecided. What does that mean?**
 # - [ ] It has not changed. // It was not shown to have changed, which is much less.
-# - [ ] It changed by a negligible amount. // That is a finding of its own, and it needs enough
-#   rows to bound the size.
+# - [ ] It changed, but by too little to be worth anyone's attention. // That is a finding of its
+#   own, and it needs enough rows to bound the size.
 # - [x] These rows could not have shown a change in it. // They are too few, or too much like
 #   their neighbours.
 

@@ -59,18 +59,18 @@ class Marks(Printed):
         return [f"{self.points} of {self.possible} points.", *self.lines]
 
 
-def mark(diagnosis: pd.DataFrame, truth: pd.DataFrame) -> Marks:
+def mark(diagnosis: pd.DataFrame, year: pd.DataFrame, truth: pd.DataFrame) -> Marks:
     """Three points for each thing planted, and one off for each accusation that is false.
 
     A row is about a planted thing if it names its column, and has its kind or its date. The points
     are for finding it, for its date, and for its kind or, for the shift, its carrier.
     """
     left, points, lines = truth, 0, []
-    for number, said in enumerate(_read(diagnosis).itertuples(), 1):
+    for number, said in enumerate(_read(diagnosis, year).itertuples(), 1):
         shift = left.kind == SHIFT
         dated = (left.since - said.since).abs().dt.days <= np.where(shift, NEAR_SHIFT, NEAR_FAULT)
-        named = (left.carrier.str.lower() == said.carrier).where(shift, left.kind == said.kind)
-        meant = (left.column.map(name_key) == said.column) & (dated | (left.kind == said.kind))
+        named = (left.carrier == said.carrier).where(shift, left.kind == said.kind)
+        meant = (left.column == said.column) & (dated | (left.kind == said.kind))
         if not meant.any():
             points -= 1
             lines.append(f"Row {number}: nothing more of the sort was planted (-1).")
@@ -87,12 +87,17 @@ def mark(diagnosis: pd.DataFrame, truth: pd.DataFrame) -> Marks:
     return Marks(max(points, 0), 3 * len(truth), lines + missed)
 
 
-def _read(diagnosis: pd.DataFrame) -> pd.DataFrame:
+def _read(diagnosis: pd.DataFrame, year: pd.DataFrame) -> pd.DataFrame:
+    """A misspelt name is refused, since it would otherwise cost points with no reason given."""
     table = diagnosis if "carrier" in map(name_key, diagnosis) else diagnosis.assign(carrier="")
     table = table[find(FIELDS, table)].set_axis(FIELDS, axis=1)
     text = table.astype("str").fillna("").apply(lambda cells: cells.str.strip().str.lower())
     require_names(text.kind, [*FAULTS, SHIFT], "kind")
+    carrier = text.carrier.str.upper()
+    require_names(filter(None, carrier), year.carrier.unique(), "carrier")
     since = pd.to_datetime(table.since, format="ISO8601", errors="coerce")
     if since.isna().any():
         raise InputError(f"Row {since.isna().argmax() + 1} needs a date like 2013-05-31 in since.")
-    return text.assign(column=text.column.map(name_key), since=since.dt.tz_localize(None))
+    return text.assign(
+        column=find(text.column, year), carrier=carrier, since=since.dt.tz_localize(None)
+    )

@@ -230,7 +230,7 @@ def incident(action: str, seed: int, file: str | None) -> None:
     elif file is None:
         raise InputError("Name the file that holds your diagnosis.")
     else:
-        say(str(capstone.mark(read_table(file), truth)))
+        say(str(capstone.mark(read_table(file), flights, truth)))
 
 
 def _verified(name: str, *, download: bool) -> str:

@@ -1,5 +1,6 @@
 """An executed chapter as a page of the book, and as the two notebooks that readers download."""
 
+import random
 import re
 from copy import deepcopy
 from itertools import groupby
@@ -86,8 +87,11 @@ def choices(source: str) -> tuple[str, list[tuple[bool, str, str]]]:
 def _quiz(source: str) -> str:
     """Each choice opens to show its explanation, with no script."""
     (question, options), inline = choices(source), MarkdownIt().renderInline
+    # Neither a choice's place nor its full stop may give the answer away.
+    random.Random(question).shuffle(options)
     folds = [
-        f'<details class="{"right" if right else "wrong"}"><summary>{inline(text)}</summary>'
+        f'<details class="{"right" if right else "wrong"}">'
+        f"<summary>{inline(text.removesuffix('.'))}</summary>"
         f"<p><strong>{'Yes' if right else 'No'}.</strong> {inline(why)}</p></details>"
         for right, text, why in options
     ]

@@ -44,6 +44,13 @@ def test_a_chapter_is_fit_to_teach_from(chapter):
     assert all(parameter.help for parameter in chapter.parameters.values())
 
 
+def test_guessing_the_longest_choice_does_not_pass_the_quizzes():
+    cells = [cell for chapter in CHAPTERS for cell in chapter.notebook().cells]
+    quizzes = [pages.choices(cell.source)[1] for cell in cells if "quiz" in tags(cell)]
+    guesses = [max(choices, key=lambda choice: len(choice[1]))[0] for choices in quizzes]
+    assert 0.15 < sum(guesses) / len(guesses) < 0.5
+
+
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: chapter.name)
 def test_a_rerun_refers_to_no_other_page(chapter):
     if any("path" in name for name in chapter.parameters):

@@ -105,7 +105,7 @@ ANSWERS = {
     "salaries": (f"1 of the 3 subgroups: {EAST}", "not shown|too small"),
     "london": (f"1 of the 3 subgroups of .*: {EAST}", "drifted in no subgroup"),
     "gas": ("there is drift in . of the 3", "drift in neither"),
-    "five-shifts": ("concept shift", "points to no shift"),
+    "five-shifts": ("concept shift", "show no shift, though"),
     "trusted-test": ("Yes.", "No change was found"),
     "text": ("Yes.*帐篷", "No change was found"),
     "own-past": ("2031-06-30|2031-07-07", "unusual in (none|1) of"),
