@@ -123,7 +123,7 @@ def category_cells(counts: dict[int, np.ndarray], *, merge_singles: bool = False
 
 
 def missing_cells(columns: np.ndarray, present: np.ndarray, rows: np.ndarray) -> Cells:
-    """Two cells a column: rows with a value and rows without. `present` has a row for each side."""
-    counts = np.stack([present, rows[:, None] - present], axis=2)[:, columns].reshape(2, -1)
+    """Two cells a column: rows with a value and rows without. Counts are by side and column."""
+    counts = np.stack([present, rows - present], axis=2)[:, columns].reshape(2, -1)
     widths = np.full(len(columns), 2)
     return Cells(counts.astype(float), widths, columns, lambda _, x: 1 * np.isnan(x), widths > 0)

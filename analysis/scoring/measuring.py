@@ -21,7 +21,7 @@ class Measured:
     """
 
     def __init__(self, columns: Sequence[Column], weights: Sequence[float]) -> None:
-        size, rows = len(columns), np.array([len(side) for side in columns[0].sides])
+        size, rows = len(columns), np.array([[*map(len, c.sides)] for c in columns]).T
         self.aspects: list[tuple[str, Cells]] = []
         self.scored_on: list[Cells] = []
         self._parts, self._present = np.zeros((3, size)), np.zeros((2, size), int)
@@ -44,7 +44,7 @@ class Measured:
     def _score_on(self, cells: Cells) -> None:
         self.scored_on.append(cells)
         # Running totals leave a trace of one table in the next.
-        self._parts[:, cells.columns] = np.round(cells.parts(cells.gap), 14)
+        self._parts[:, cells.columns] = np.round(cells.parts(cells.gap), 13)
 
     def _numbers(self, samples: dict[int, Sides], weights: Sequence[float]) -> None:
         for at, sides in samples.items():
@@ -81,7 +81,7 @@ class Measured:
 
     def _gaps(self, rows: np.ndarray) -> None:
         total = self._present.sum(axis=0)
-        if len(columns := np.flatnonzero((total > 0) & (total < rows.sum()))):
+        if len(columns := np.flatnonzero((total > 0) & (total < rows.sum(axis=0)))):
             cells = missing_cells(columns, self._present, rows)
             self.aspects.append(("missingness", cells))
             # With no values to compare, the score is that of being missing.

@@ -10,9 +10,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.inputs.pairing import Pair, pair
-from analysis.inputs.pairing.dependence import memories, stretch_length, time_units, units
-from analysis.parallel import threaded
-from analysis.scoring.grading import Graded, grade, joined
+from analysis.scoring.batches import grade_all, grade_subgroups
 from analysis.scoring.score import (
     THRESHOLDS,
     WEIGHTS,
@@ -21,7 +19,6 @@ from analysis.scoring.score import (
     worst,
 )
 from analysis.scoring.severity_result import FIELDS, Severity
-from analysis.scoring.shuffles import deal
 from analysis.scoring.subgroups import each_subgroup, split_off
 
 DRAWS = 499
@@ -29,8 +26,6 @@ DRAWS = 499
 # measure of it will do.
 MANY_ROWS, DRAWS_FOR_MANY = 20_000, 99
 MANY_COMPARISONS = 2000  # the strongest of so many varies little from one shuffle to the next
-# Columns are graded in batches, and these limits keep a batch's arrays small.
-BATCH_DRAWS, BATCH_VALUES = 10_000, 1_000_000
 
 
 def severity(
@@ -99,20 +94,15 @@ def grade_pair(
     plain = by is None and data.time is None and data.group is None
     many = (plain and min(data.sizes) >= MANY_ROWS) or len(parts) * len(names) >= MANY_COMPARISONS
     draws = DRAWS_FOR_MANY if many else DRAWS
-    pooled = _grade_all(data, draws, weights, random)
+    pooled = grade_all([data], draws, weights, random)
     table = pd.DataFrame(pooled.rows(None, thresholds), names, FIELDS)
     if by is None:
         level = worst(pooled.rows(pooled.null, thresholds)["level"].tolist())
         return Severity(table, level, sizes, data.reasons(), data.notes)
 
-    each = threaded(
-        lambda job: _grade_all(job[0], draws, weights, job[1]),
-        zip(parts.values(), random.spawn(len(parts)), strict=True),
-        cells=sum(data.sizes) * len(names),
-    )
-    by_column = np.arange(len(parts) * len(names)).reshape(len(parts), -1).T.ravel()
+    each = grade_subgroups(list(parts.values()), draws, weights, random)
     # The subgroups together get as much of the error budget as the pooled comparison.
-    within = joined(each, by_column).handicapped(math.log(len(parts)))
+    within = each.handicapped(math.log(len(parts)))
     null = np.maximum(pooled.null, within.null)
     index = pd.MultiIndex.from_product([names, list(parts)], names=["column", "group"])
     rows = np.tile([part.sizes for part in parts.values()], (len(names), 1))
@@ -123,34 +113,10 @@ def grade_pair(
     overall = pd.DataFrame(pooled.rows(null, thresholds)).to_dict("records")
     of_column = (groups.iloc[at : at + len(parts)] for at in range(0, len(groups), len(parts)))
     summary = pd.DataFrame(map(_summary, overall, of_column), names)
-    mix = _grade_all(replace(data, columns=[subgroups]), draws, weights, random)
+    mix = grade_all([replace(data, columns=[subgroups])], draws, weights, random)
     mix_row = pd.DataFrame(mix.rows(None, thresholds))[FIELDS].iloc[0].rename(subgroups.name)
     level = worst(summary["level"])
     return Severity(table, level, sizes, data.reasons(), data.notes, groups, summary, mix_row)
-
-
-def _grade_all(
-    data: Pair, draws: int, weights: Sequence[float], rng: np.random.Generator
-) -> Graded:
-    # One slow column must not cost the others their power, so each gets its own stretches of time.
-    if data.time is not None and not data.follows_groups:
-        lengths = [stretch_length(memory, data.sizes) for memory in memories(data)]
-        labels = {length: time_units(data.time, length) for length in sorted({*lengths} - {1})}
-    else:
-        lengths, groups = [1] * len(data.columns), units(data)
-        labels = {} if groups is None else {1: groups}
-    plans = {length: deal(sides, draws, rng) for length, sides in labels.items()}
-    most = max(1, min(BATCH_DRAWS // draws, BATCH_VALUES // sum(data.sizes)))
-    alike = [np.flatnonzero(np.equal(lengths, length)) for length in sorted({*lengths})]
-    batches = [batch for same in alike for batch in np.array_split(same, -(-len(same) // most))]
-
-    def graded(job: tuple[np.ndarray, np.random.Generator]) -> Graded:
-        columns, plan = [data.columns[at] for at in job[0]], plans.get(lengths[job[0][0]])
-        return grade(columns, plan, draws, weights, job[1])
-
-    jobs = zip(batches, rng.spawn(len(batches)), strict=True)
-    found = threaded(graded, jobs, cells=sum(data.sizes) * len(data.columns))
-    return joined(found, np.concatenate(batches).argsort())
 
 
 def _summary(pooled: dict[str, Any], groups: pd.DataFrame) -> dict[str, Any]:

@@ -43,19 +43,13 @@ def shuffle_rows(
 
 def _dealt(cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
     """In each draw, how many of the rows `held` in each cell go to the smaller side."""
-    from scipy.sparse import csr_array
-
-    held, dealt = held.astype(int), np.zeros((len(held), draws), np.float32)
+    held = held.astype(int)
     rows, few, wanted = cells.rows.sum(axis=0), cells.rows.min(axis=0), cells.sum(held)
     short = (wanted > 0) & (rows <= MOST_SHARING)
-    # Short tables of one size share their shuffles, as the columns of one table would.
-    for size, smaller in sorted({*zip(rows[short].tolist(), few[short].tolist(), strict=True)}):
-        alike = short & (rows == size) & (few == smaller)
-        sides = rng.permuted(np.tile(np.arange(size) < smaller, (draws, 1)), axis=1)
-        places = rng.permuted(np.tile(np.arange(int(size)), (alike.sum(), 1)), axis=1)
-        places, own = places[np.arange(size) < wanted[alike, None]], cells.each(alike)
-        members = np.ones(len(places), np.float32), places, np.append(0, held[own].cumsum())
-        dealt[own] = csr_array(members, (own.sum(), int(size))) @ sides.T.astype(np.float32, "C")
+    dealt = np.zeros((len(held), draws), np.float32)
+    if short.any():
+        own = cells.each(short)
+        dealt[own] = _dealt_by_row(cells.only(short), held[own], draws, rng)
     for table in np.flatnonzero((wanted > 0) & ~short):
         own = cells.starts[table] + np.flatnonzero(
             held[cells.starts[table] :][: cells.widths[table]]
@@ -66,6 +60,26 @@ def _dealt(cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator)
             colours, int(few[table]), draws, method="count" if one_by_one else "marginals"
         ).T[:-1]
     return np.ascontiguousarray(dealt.T)
+
+
+def _dealt_by_row(
+    cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Tables of one size share their shuffles, each with its rows in an order of its own."""
+    from scipy.sparse import csr_array
+
+    rows, few = cells.rows.sum(axis=0).astype(int), cells.rows.min(axis=0)
+    wanted, sides, taken = cells.sum(held), [], 0
+    firsts, places = wanted.cumsum() - wanted, np.empty(wanted.sum(), int)
+    for size, smaller in sorted({*zip(rows.tolist(), few.tolist(), strict=True)}):
+        alike, order = np.flatnonzero((rows == size) & (few == smaller))[:, None], np.arange(size)
+        sides.append(rng.permuted(np.broadcast_to(order < smaller, (draws, size)), axis=1))
+        own = rng.permuted(np.broadcast_to(taken + order, (len(alike), size)), axis=1)
+        used = order < wanted[alike]
+        places[(firsts[alike] + order)[used]] = own[used]
+        taken += size
+    members = np.ones(len(places), np.float32), places, np.append(0, held.cumsum())
+    return csr_array(members, (len(held), taken)) @ np.hstack(sides).T.astype(np.float32, "C")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,30 @@ def test_every_subgroup_has_the_papers_own_score(rows):
         assert found == pytest.approx(list(vars(alone).values()), abs=1e-7), column
 
 
+@pytest.mark.parametrize("roles", [{}, {"group": "customer"}, {"time": "day"}])
+def test_subgroups_of_unlike_sizes_are_graded_as_each_would_be_alone(roles):
+    rng, shops = np.random.default_rng(0), list("abcde")
+    old, new = (
+        awkward(2000, rng).assign(
+            shop=rng.choice(shops, 2000, p=[0.5, 0.03, 0.3, 0.07, 0.1]),
+            customer=np.arange(2000) // 4 + start,
+            day=pd.date_range("2020", periods=4000, freq="h")[start:][:2000],
+        )
+        for start in (0, 2000)
+    )
+    new.loc[new.shop == "d", "normal"] += 2
+    ignore = {"customer", "day"} - {*roles.values()}
+    groups = severity(old, new, by="shop", ignore=ignore, **roles).groups
+    assert groups.index[groups.level != "none"].tolist() == [("normal", "d")]
+    for shop in shops:
+        own = [side[side.shop == shop] for side in (old, new)]
+        alone = severity(*own, ignore=[*ignore, "shop"], **roles).table
+        found = groups.xs(shop, level="group").loc[alone.index]
+        exact = ["score", "missing_reference", "missing_current"]
+        assert found[exact].to_numpy() == pytest.approx(alone[exact].to_numpy(), abs=1e-9)
+        assert found.chance.to_numpy() == pytest.approx(alone.chance.to_numpy(), rel=0.2)
+
+
 @pytest.mark.parametrize("scale", [1, 30, 3000])
 def test_shuffled_gaps_have_the_hypergeometric_moments(scale):
     counts = {0: np.array([[9, 1, 4], [3, 0, 30]]), 1: np.array([[20, 2], [1, 6]])}
