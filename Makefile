@@ -11,7 +11,7 @@ book: $(READY)
 # The tests read the built book. One thread each, since the workers already fill the cores.
 test: export DRIFTBOOK_OFFLINE = 1
 test: book
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 # The oldest libraries that pyproject.toml allows. Stored results need the locked ones, so the
 # tests that recompute those stay out.
@@ -20,7 +20,7 @@ lowest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
 	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest pytest-xdist xlsxwriter xlwt
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/python -m pytest -n auto \
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/python -m pytest -n auto --dist worksteal \
 		--ignore tests/book --ignore tests/experiments --ignore tests/publishing \
 		--ignore tests/test_install.py $(ARGS)
 
