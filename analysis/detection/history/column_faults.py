@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.detection.history.spans import Finding, Series, onset, rolling
 from analysis.detection.history.summaries import DECIMALS, ROUND, Kind
-from analysis.detection.history.surges import EVIDENCE, Surge, divergence, surge
+from analysis.detection.history.surges import EVIDENCE, Surge, divergence, scatter, surge
 from analysis.detection.history.tallies import Tally, binned, number_keys
 from analysis.inputs.pairing.privacy import FEWEST_ROWS
 from analysis.printing import figures, shares
@@ -33,10 +33,12 @@ def _fault(series: Series, kind: str, fault: str, words: str, since: int, size: 
 
 
 def gaps(series: Series) -> Finding | None:
-    found = surge(series.rows - series.present, series.rows, series.span.split)
+    missing, split = series.rows - series.present, series.span.split
+    found = surge(missing, series.rows, split)
     if not (found and found.beyond(found.worst, *((LEAST,) if found.usual else NEVER_BEFORE))):
         return None
-    return _gaps(series, found) if found.share >= STUCK or not _restless(series) else None
+    restless = scatter(missing[:split], series.rows[:split]) > 3
+    return _gaps(series, found) if found.share >= STUCK or not restless else None
 
 
 def strange_gaps(columns: list[Series], strange: np.ndarray) -> Finding | None:
@@ -72,15 +74,6 @@ def _gaps(series: Series, found: Surge) -> Finding:
     )
 
 
-def _restless(series: Series) -> bool:
-    """Whether the share missing has varied from slot to slot far more than sampling makes it."""
-    used = np.flatnonzero(series.rows[: series.span.split])
-    hits, rows = (series.rows - series.present)[used], series.rows[used]
-    usual = hits.sum() / rows.sum()
-    scatter = ((hits - usual * rows) ** 2 / rows).sum() / max(len(rows) - 1, 1)
-    return bool(np.count_nonzero(hits) > 2 and scatter > 3 * usual * (1 - usual))
-
-
 def one_value(series: Series) -> Finding | None:
     """A value that has taken over all rows, as when a feed sticks, or some, as a default does."""
     split, size, past = series.span.split, series.span.size, series.past
@@ -103,8 +96,10 @@ def one_value(series: Series) -> Finding | None:
         others = 1 - hits[settled].sum() / max(series.present[settled].sum(), 1)
         stuck = others <= (1 - STUCK) * (1 - found.usual)
         if stuck:
-            broken = found.beyond(found.worst, LEAST) and found.beyond(
-                _commonest(series, found), 0, EVIDENCE / 2
+            broken = (
+                (found.end - found.first > 1 or series.present[found.first] >= FEWEST_ROWS)
+                and found.beyond(found.worst, LEAST)
+                and found.beyond(_commonest(series, found), 0, EVIDENCE / 2)
             )
         else:
             broken = (
@@ -112,13 +107,27 @@ def one_value(series: Series) -> Finding | None:
                 and found.usual < 0.5
                 and _spike(series, key, hits, found)
             )
-        if broken:
+        if broken and not _out_of_season(series, key, hits, found):
             words = (
                 f"rows equal to {_written(series, key, found)}: {shares(found.usual, found.share)}"
             )
             kind, fault = ("stuck", "is stuck at one value") if stuck else ("default", DEFAULT)
             return _fault(series, kind, fault, words, found.first, found.share)
     return None
+
+
+def _out_of_season(series: Series, key: int, hits: np.ndarray, found: Surge) -> bool:
+    """Whether zeros may only mean no snow, or no matches, in a season that the past has not seen.
+
+    Such zeros were common before, and fall on whole days and not on single rows.
+    """
+    span, rows = series.span, series.present[: series.span.split]
+    return bool(
+        span.watched < span.year * span.period
+        and key == binned(number_keys(np.zeros(1)), series.marker)[0]
+        and found.usual > 0.2
+        and rows[rows > 0].mean() < FEWEST_ROWS * scatter(hits[: span.split], rows)
+    )
 
 
 def _counts_of(keys: np.ndarray, tally: Tally) -> np.ndarray:
@@ -225,12 +234,16 @@ def out_of_range(series: Series) -> Finding | None:
             return found
     if len(series.past.keys) < 3:
         return None
-    far = marked(
-        distance > 1 + FAR, "range", "has values far out of range", "far outside the earlier range"
-    )
+    # Where a column has moved and left a trail of values, a stray must lie far beyond those too.
+    beyond = distance > 1 + FAR
+    trail = series.counts[(distance > 1.5) & ~beyond].sum() >= series.counts[beyond].sum() / 10
+    strays = distance > (1 + FAR) * (FAR if trail else 1)
+    far = marked(strays, "range", "has values far out of range", "far outside the earlier range")
     # A column stops at zero if it piles up there, keeps well clear of it, or trails far upwards.
     piled = np.quantile(series.past_outline, 0.01) <= middle / 20
-    floor_at_zero = piled or low > (high - low) / 10 or high > 5 * middle
+    # One that slides through zero, as a temperature does in autumn, does not keep clear of it.
+    clear = numbers[numbers >= 0].min(initial=high) > (high - low) / 10
+    floor_at_zero = piled or clear or high > 5 * middle
     return far or (
         marked(negative, "sign", "has negative values, which it never had", "below 0")
         if floor_at_zero and series.counts[negative].sum() > rows / 100
@@ -280,7 +293,8 @@ def categories(series: Series) -> Finding | None:
         else None
     )
     bar = (LEAST / 4, 0) if gone else (LEAST, EVIDENCE)
-    if found and found.beyond(found.worst, *bar) and found.beyond(_novelty(series, found), *bar):
+    piling = split / series.span.watched  # new values also arrive while no one is looking
+    if found and found.beyond(max(found.worst, min(_novelty(series, found) * piling, 1)), *bar):
         now = series.pooled(found.first, found.end)
         new = series.label(now.keys[np.argmax(now.counts * (_counts_of(now.keys, past) == 0))])
         lost = past.counts / past.counts.sum() - _counts_of(past.keys, now) / now.counts.sum()

@@ -40,10 +40,12 @@ def misjoined(
 
     for since in np.unique(starts[:-1].astype(int)).tolist():
         # The loss is sudden, so a long current table is judged on a little of it at a time.
-        length = min(span.end - since, max(span.period, span.split // STRETCHES))
+        length = min(span.end - since, max(span.period, span.watched // STRETCHES))
         lost = lost_from(since, length)
         # A link that has only weakened can vanish by chance in one stretch, but seldom in two.
-        if lost and (since + 2 * length > span.end or lost_from(since, 2 * length)):
+        # After a gap nothing was seen to break, so the link must be gone to the end.
+        longer = 2 * length if span.sudden else span.end - since
+        if lost and (since + 2 * length > span.end or lost_from(since, longer)):
             words = "no longer goes with {}, as it always did"
             return [
                 Finding(names[i], "join", words.format(names[j]), since, 1, MISJOINED)
@@ -67,6 +69,8 @@ def _lost(
     low, high = np.fmin.reduce(earlier), np.fmax.reduce(earlier)
     weakest = np.where(low > 0, low, np.where(high < 0, high, 0))
     strong = (np.abs(weakest) > STRONG) & (rows[0] >= FEWEST_PAIRS) & np.outer(asked, asked)
+    # A flag that seldom varies within a stretch has shown too few correlations to go by.
+    strong &= np.isfinite(earlier).sum(axis=0) > (rows[1:] >= FEWEST_PAIRS).sum(axis=0) / 2
     np.fill_diagonal(strong, False)
     noise = np.sqrt(1 / np.maximum(rows[0], 1) + 1 / np.maximum(rows[1:].sum(axis=0), 1))
     fall = np.abs(np.arctanh(weakest)) - np.arctanh(now) * np.sign(weakest)

@@ -33,6 +33,7 @@ CONVERSIONS = [
     (-1, 0, "a mirror image", ""),
 ]
 PLAIN, SHEER = 1.2, 2  # heights: for a temperature or a sign, and for any other mild factor
+MODEST = 70  # the largest factor that weather or growth is taken to reach
 HOTTEST = 130  # degrees Fahrenheit; beyond it a column is probably no temperature
 DECILES = np.linspace(0.1, 0.9, 9)
 APART = 0.25  # the largest gap between two cumulative distributions, beyond chance
@@ -70,7 +71,8 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
 
     A holiday can halve a column, so such a factor needs a change of some `height`, in times the
     bar for being unusual. Where the past is too short to say, it needs a column that stood still.
-    A column can also just grow that much, so it must be seen to jump, or its header must suit.
+    A column can also just grow that much, so it must be seen to jump, or its header must suit,
+    or the factor must be a round one that fits closely.
     """
     fits, end = [], _onset_end(series, since)
     both_signs = 0.02 < (series.past_outline < 0).sum() / max(len(series.past_outline), 1) < 0.98
@@ -83,14 +85,18 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
         if min(largest_gap(old, new) - _noise(old, new) for old in olds) < APART / 2:
             continue
         now, before = _deciles(new), np.array(list(map(_deciles, olds)))
+        after = series.outline(end, _onset_end(series, end), without_zero=scaling)
+        later = _deciles(after) if len(after) >= 3 else now
         as_is = np.median(np.abs(now - before), axis=1).min()
         wandering = max(largest_gap(olds[0], old) for old in olds)
         still = max(wandering, _noise(olds[0], new)) < APART / 2
         for factor, offset, words, suits in CONVERSIONS:
             mild = both_signs if factor == -1 else 0.2 < factor < 5 and abs(offset) < 100
             telling = factor < 0 or (offset and np.abs([now, before[0]]).max() < HOTTEST)
-            named = re.search(suits, series.name, re.IGNORECASE)
-            if not (named or sudden or telling):
+            named = suits and re.search(suits, series.name, re.IGNORECASE)
+            modest = 1 / MODEST < abs(factor) < MODEST
+            grown = modest and not (named or sudden or telling)
+            if grown and (suits or _counts_of_one_thing(olds[0], new, factor)):
                 continue
             bold = still if height is None else height > (PLAIN if telling else SHEER)
             # A few rows, such as the wet days of one week, can be twelve times the usual ones.
@@ -99,7 +105,9 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
                 continue
             misfits = np.abs(np.sort((now - offset) / factor) - before).mean(axis=1)
             old, misfit = olds[misfits.argmin()], misfits.min()
-            if misfit < as_is / 3 and _undoes(factor, offset, old, new, wandering):
+            if modest and _passed(factor, offset, _deciles(old), later):
+                continue
+            if misfit < as_is / 3 and _undoes(factor, offset, old, new, wandering * (not grown)):
                 # Over a narrow range any factor will do, so the header gets a say.
                 misfit /= 5 if offset and named else 1
                 medians = "median {} → {}, ".format(*figures(np.median(old), np.median(new)))
@@ -116,6 +124,20 @@ def _deciles(ordered: np.ndarray) -> np.ndarray:
     return np.interp(DECILES * (len(ordered) - 1), np.arange(len(ordered)), ordered)
 
 
+def _counts_of_one_thing(old: np.ndarray, new: np.ndarray, factor: float) -> bool:
+    """Whether both sides are whole numbers, and the larger are not multiples of the factor."""
+
+    def whole(values: np.ndarray) -> bool:
+        return np.allclose(values, np.rint(values), rtol=1e-4, atol=1e-3)
+
+    return whole(old) and whole(new) and not whole(new / factor if factor > 1 else old * factor)
+
+
+def _passed(factor: float, offset: float, was: np.ndarray, later: np.ndarray) -> bool:
+    """Whether the next period is back in the old unit, as it is after a storm."""
+    return bool(np.abs(later - was).sum() < np.abs(np.sort((later - offset) / factor) - was).sum())
+
+
 def _undoes(factor: float, offset: float, old: np.ndarray, new: np.ndarray, slack: float) -> bool:
     """Whether converting back gives the old shape and width, within the `slack` of wandering."""
     undone, noise = np.sort((new - offset) / factor), _noise(old, new)
@@ -127,6 +149,10 @@ def _undoes(factor: float, offset: float, old: np.ndarray, new: np.ndarray, slac
             return False
     ties = np.unique(old, return_counts=True)[1].max() / len(old)
     widths, drastic = sorted([np.ptp(was), np.ptp(back)]), not 0.11 < abs(factor) < 9
+    # A unit scales every value alike, where a storm or a rush only adds large ones.
+    positive = drastic and was[0] > 0 < back[0]
+    if positive and np.abs(np.log(back / was)).max() > abs(np.log(factor)) / 2:
+        return False
     alike = largest_gap(old, undone * (1 + 1e-4)) < 0.04 + 1.5 * noise + slack + ties
     return bool(alike and widths[1] <= (1.2 + 2 * noise + slack + drastic) * widths[0])
 
@@ -147,11 +173,7 @@ def swapped(suspects: Sequence[tuple[Series, list[int]]]) -> list[Finding]:
     found = []
     for (from_a, a_since, a), (from_b, b_since, b) in combinations(moved[:MOST_SUSPECTS], 2):
         since = max(a_since, b_since)
-        if (
-            a.kind is b.kind
-            and _distance(a, b, since) < from_a * LIKE
-            and _distance(b, a, since) < from_b * LIKE
-        ):
+        if a.kind is b.kind and _resembles(a, b, since, from_a) and _resembles(b, a, since, from_b):
             for one, other in ((a, b), (b, a)):
                 words = f"its values are like those that {other.name} had"
                 fault = f"may be swapped with {other.name}"
@@ -161,6 +183,14 @@ def swapped(suspects: Sequence[tuple[Series, list[int]]]) -> list[Finding]:
                     )
                 )
     return found
+
+
+def _resembles(now: Series, past: Series, since: int, from_own: float) -> bool:
+    """Whether a column is far more like another's past than its own, and stays so."""
+    later = _onset_end(now, since)
+    return _distance(now, past, since) < from_own * LIKE and (
+        not now.present[later:].any() or _distance(now, past, later) < _distance(now, now, later)
+    )
 
 
 def _distance(now: Series, past: Series, since: int) -> float:

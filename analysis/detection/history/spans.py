@@ -58,6 +58,11 @@ class Span:
         return self.start - self.first
 
     @property
+    def watched(self) -> int:
+        """The past's slots, without the gap that follows them."""
+        return max(self.split - self.gap, 1)
+
+    @property
     def size(self) -> int:
         return self.end - self.first
 

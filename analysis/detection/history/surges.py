@@ -17,7 +17,7 @@ MOST_BLOCKS = 32  # into which the current slots are cut, to find where a fault 
 class Surge:
     first: int
     end: int
-    rows: float
+    rows: float  # as many independent ones as it is worth
     share: float
     usual: float  # over the whole past
     worst: float  # in any past stretch as long
@@ -37,6 +37,15 @@ def divergence(share: np.ndarray | float, usual: np.ndarray | float) -> np.ndarr
     """The evidence, a row, that a share is not the usual one."""
     usual = np.clip(usual, 1e-12, 1 - 1e-12)
     return rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)
+
+
+def scatter(hits: np.ndarray, rows: np.ndarray) -> float:
+    """How many times more a share varies from slot to slot than independent rows would make it."""
+    hits, rows = hits[rows > 0], rows[rows > 0]
+    if np.count_nonzero(hits) <= 2 or (usual := hits.sum() / rows.sum()) == 1:
+        return 1.0
+    squares = ((hits - usual * rows) ** 2 / rows).sum()
+    return max(1.0, float(squares / (len(rows) - 1) / (usual * (1 - usual))))
 
 
 @lru_cache(256)
@@ -74,6 +83,7 @@ def surge(hits: np.ndarray, rows: np.ndarray, split: int) -> Surge | None:
     # A stretch with few rows can reach any share by chance, so it is padded with usual ones.
     padded = np.maximum(of, min(seen[best], of.max()) / 2)
     worst = max(((earlier + smoothed * (padded - of)) / np.maximum(padded, 1e-9)).max(), smoothed)
-    effective = 1 / (1 / max(seen[best], 1) + 1 / past_rows)
+    # The hours of one calm day are not so many witnesses.
+    effective = 1 / (1 / max(seen[best], 1) + 1 / past_rows) / scatter(hits[:split], rows[:split])
     found = first, end, effective, float(share[best])
     return Surge(*found, float(usual), float(worst), float(evidence[best]))

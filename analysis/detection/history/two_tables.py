@@ -40,7 +40,7 @@ class History:
         """The periods that the current ones were judged by, or nothing if they were too few."""
         if not (self.calendar and self.judgement.readings):
             return ""
-        count, length = self.span.first_current, self.span.period
+        count, length = self.span.watched // self.span.period, self.span.period
         unit = self.calendar.unit
         if unit == "day" and not length % 7:
             unit, length = "week", length // 7

@@ -89,3 +89,51 @@ def test_a_season_and_a_decimal_year_only_say_when():
     table["sales"] = np.random.default_rng(0).normal(size=len(table))
     result = compare(table[days.quarter < 3], table[days.quarter == 3])
     assert {"season", "date"} <= set(result.set_aside) and not result.broken
+
+
+def months(name, time, *wanted):
+    table = load(name)
+    dates = table[time].astype("str").str.replace("/", "-")
+    return [table[dates.str.startswith(month)] for month in wanted]
+
+
+@pytest.mark.needs("airport_weather", "bike_hours", "chicago_ridership", "seattle_weather")
+@pytest.mark.parametrize(
+    ("name", "time", "old", "new"),
+    [
+        ("flights", "time_hour", "2013-01", "2013-02"),  # a blizzard, and not Fahrenheit
+        ("flights", "time_hour", "2013-01", "2013-07"),  # new aircraft, and not new names
+        ("airport_weather", "time_hour", "2013-08", "2013-09"),  # a storm, and not a new unit
+        ("airport_weather", "time_hour", "2013-07", "2013-08"),  # calm days, and not gaps
+        ("bike_hours", "dteday", "2011-01", "2011-07"),  # more riders in summer
+        ("bike_hours", "dteday", "2011-07", "2012-01"),  # cold, and not out of range
+        ("bike_hours", "dteday", "2012-01", "2012-02"),  # a holiday is one event, not 24
+        ("seattle_weather", "date", ("2013-07", "2013-08", "2013-09"), ("2013-11", "2013-12")),
+        ("chicago_ridership", "date", ("2003-07", "2003-08"), ("2003-11", "2003-12")),
+    ],
+)
+def test_weather_and_seasons_break_nothing_after_a_short_past(name, time, old, new):
+    assert not compare(*months(name, time, old, new)).broken
+
+
+@pytest.mark.needs("airport_weather")
+@pytest.mark.parametrize(
+    ("column", "spoil", "kind"),
+    [
+        ("precip", lambda x: x * 25.4, "unit"),
+        ("wind_speed", lambda x: x * 0, "stuck"),
+        ("pressure", lambda x: x * np.nan, "gaps"),
+        ("temp", lambda x: -x, "sign"),
+    ],
+)
+def test_a_fault_in_the_weather_is_still_found_after_a_short_past(column, spoil, kind):
+    old, new = months("airport_weather", "time_hour", "2013-07", "2013-08")
+    found = compare(old, new.assign(**{column: spoil(new[column])})).anomalies
+    assert [(each.column, each.kind) for each in found if each.fault] == [(column, kind)]
+
+
+def test_the_time_between_two_tables_is_not_counted_as_past():
+    days = pd.date_range("2031-01-01", "2031-12-31", freq="h")
+    table = pd.DataFrame({"day": days, "x": np.random.default_rng(0).normal(size=len(days))})
+    data = pair(table[days < "2031-03-26"], table[days >= "2031-12-03"])
+    assert judge_pair(data).past == "12 earlier weeks"
