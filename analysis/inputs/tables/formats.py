@@ -185,7 +185,13 @@ def _typed_grid(scan: pl.LazyFrame, source: str, row_word: str, first: int = 0) 
 
 
 def _vectors(column: pl.Series) -> bool:
-    return isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_float()
+    if not isinstance(column.dtype, pl.List | pl.Array):
+        return False
+    if column.dtype.inner != pl.String:
+        return column.dtype.inner.is_float()
+    items = column.explode().drop_nulls()  # some exports quote every number
+    numbers = items.cast(pl.Float32, strict=False)
+    return not numbers.has_nulls() and items.str.contains(".", literal=True).any()
 
 
 def _plain(column: pl.Series) -> pl.Series:

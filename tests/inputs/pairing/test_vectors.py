@@ -53,3 +53,13 @@ def test_files_give_the_frames_answer_and_can_be_tracked(tmp_path, suffix):
         )
     assert [c.column for c in compare_files(paths, independent=True).changed] == ["embedding"]
     assert len(track(paths).periods) == 16
+
+
+def test_quoted_numbers_are_vectors_too_and_lists_of_words_are_not(tmp_path):
+    rng, paths = np.random.default_rng(4), [str(tmp_path / f"{name}.jsonl") for name in "ab"]
+    for side, path in zip((embedded(400, rng), embedded(400, rng, [1] * 6)), paths, strict=True):
+        side = side.map(lambda vector: vector.astype(str)).assign(tags=[["a", "1.5"]] * 400)
+        side.to_json(path, orient="records", lines=True)
+    result = compare_files(paths)
+    assert [c.column for c in result.changed] == ["embedding"]
+    assert "'tags' holds lists" in str(result.notes)
