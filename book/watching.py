@@ -209,8 +209,8 @@ factor = watcher.dependence.inflation[0, 0]
 
 # %% tags=["remove-input", "original-data"]
 false_alarms = store.load("monitor_false_alarms.csv")
-usual = false_alarms[false_alarms.short == 500].set_index("noise")
-too_short = false_alarms[false_alarms.short == 100].iloc[0]
+false_alarms = false_alarms.groupby(["short", "noise"], sort=False).mean()
+usual, too_short = false_alarms.loc[500], false_alarms.loc[100].iloc[0]
 settings = store.provenance("monitor_false_alarms.csv")["settings"]
 
 # %% [markdown] tags=["original-data"]
@@ -221,7 +221,7 @@ settings = store.provenance("monitor_false_alarms.csv")["settings"]
 # So this is the monitor's promise: **on an unchanged stream, the chance that it ever raises an
 # alarm is at most about 5%**, provided that the dependence dies out within a short window.
 #
-# To check, we ran {{ usual.streams.iloc[0] }} unchanged streams of each of {{ len(usual) }}
+# To check, we ran {{ settings["streams"] }} unchanged streams of each of {{ len(usual) }}
 # kinds, each with {{ settings["columns"] }} columns and {{ settings["windows"] }} short windows
 # of 500 rows. The missing values come in outages of ten rows, and the volatile stream has calm
 # and wild spells. The first seven kinds guided the monitor's design, with other random numbers.
@@ -243,7 +243,7 @@ table(
 # Sharing out the 5% is enough for independent rows, but not for dependent ones. With both
 # repairs, the highest rate is {{ usual.monitor.max():.1% }}, on the stream called
 # "{{ usual.monitor.idxmax() }}". Sampling moves a rate of 5% by about
-# {{ 200 * (0.05 * 0.95 / usual.streams.iloc[0]) ** 0.5:.0f }} points either way.
+# {{ 200 * (0.05 * 0.95 / settings["streams"]) ** 0.5:.0f }} points either way.
 #
 # The condition in the promise matters. The slow wander is noise around a mean that takes a few
 # hundred rows to forget where it was. With a short window of only 100 rows, the monitor raised an

@@ -1,6 +1,5 @@
 import os
 
-import joblib
 import pytest
 from hypothesis import settings
 
@@ -9,11 +8,6 @@ from analysis.inputs.datasets import sources
 os.environ["DRIFTBOOK_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-
-
-def pytest_xdist_auto_num_workers():
-    # One to spare, since many tests wait for a kernel, a browser or a server.
-    return joblib.cpu_count() + 1
 
 
 def pytest_runtest_setup(item):

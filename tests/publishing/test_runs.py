@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from papermill.clientwrap import PapermillNotebookClient
 
 from analysis import InputError
 from analysis.inputs.datasets import SOURCES
@@ -98,9 +99,16 @@ def test_a_cell_that_fails_or_warns_is_named(toy, cell):
         build(toy)
 
 
-def test_a_slow_cell_completes(toy):
-    (toy / "toy.py").write_text(f"{CHAPTER}\n# %%\nimport time; time.sleep(40); print('awake')\n")
-    assert build(toy)[0].cells[-1].outputs[0].text == "awake\n"
+def test_a_cell_has_no_time_limit(toy, monkeypatch):
+    limits, run = [], PapermillNotebookClient.execute
+
+    def watched(client, **options):
+        limits.append((client.timeout, client.timeout_func))
+        return run(client, **options)
+
+    monkeypatch.setattr(PapermillNotebookClient, "execute", watched)
+    build(toy)
+    assert limits == [(None, None)]
 
 
 def test_without_its_data_a_chapter_shows_its_record_under_a_notice(toy):

@@ -13,7 +13,7 @@ from analysis.experiments import store
 from analysis.experiments.runner import run_tasks
 from analysis.simulation.streams import NOISES, unchanged
 
-ALPHA, STREAMS, WINDOWS, COLUMNS = 0.05, 200, 50, 3
+ALPHA, STREAMS, BATCH, WINDOWS, COLUMNS = 0.05, 200, 25, 50, 3
 BEFORE, AFTER, SHORT, LONG, STEP = 2500, 1000, 100, 900, 20
 CHANGES = {
     "mean up 0.3": lambda x: x + 0.3,
@@ -31,10 +31,10 @@ SETTINGS = {
 }
 
 
-def false_alarms(noise: str, short: int, streams: int = STREAMS) -> list[dict]:
-    """How many unchanged streams each of four rules ever raises an alarm on."""
+def false_alarms(noise: str, short: int, first: int) -> list[dict]:
+    """The share of a batch of unchanged streams that each of four rules ever raises an alarm on."""
     raised = []
-    for seed in range(streams):
+    for seed in range(first, first + BATCH):
         rows = unchanged(noise, WINDOWS * short, COLUMNS, rng=seed)
         found = dict.fromkeys(["paper", "each look", "independent", "monitor"], False)
         naive, ours = Monitor(short, independent=True), Monitor(short)
@@ -46,7 +46,7 @@ def false_alarms(noise: str, short: int, streams: int = STREAMS) -> list[dict]:
                     found["independent"] |= look.alarm
             found["monitor"] = found["monitor"] or any(look.alarm for look in ours.update(window))
         raised.append(found)
-    return [{"noise": noise, "short": short, "streams": streams, **pd.DataFrame(raised).mean()}]
+    return [{"noise": noise, "short": short, "first": first, **pd.DataFrame(raised).mean()}]
 
 
 def _p_values(detector: str, values: np.ndarray) -> Iterator[tuple[int, float]]:
@@ -162,11 +162,12 @@ def memory(exact: bool, rows: int = 10_000_000, long: int = 200_000) -> list[dic
 
 
 def run(jobs: int = 1, scheduler: str | None = None) -> None:
+    cases = [(noise, 500) for noise in NOISES] + [("slow wander", 100)]
     studies: dict[str, tuple[Any, list[tuple], dict]] = {
         "false_alarms": (
             false_alarms,
-            [(noise, 500) for noise in NOISES] + [("slow wander", 100)],
-            {"windows": WINDOWS, "columns": COLUMNS},
+            [(*case, first) for case in cases for first in range(0, STREAMS, BATCH)],
+            {"streams": STREAMS, "windows": WINDOWS, "columns": COLUMNS},
         ),
         "delays": (
             delays,

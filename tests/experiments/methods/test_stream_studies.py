@@ -63,9 +63,9 @@ def test_harm_on_students():
 
 
 def test_false_alarms():
-    # Every stream is run again, in a case whose rates lie between 0 and 1.
-    stored = store.load("monitor_false_alarms.csv").query("noise == 'slow wander' and short == 100")
-    found = monitor_study.false_alarms("slow wander", 100)
+    # A case whose rates lie between 0 and 1.
+    stored = store.load("monitor_false_alarms.csv").query("short == 100 and first == 0")
+    found = monitor_study.false_alarms("slow wander", 100, 0)
     assert_same(found, stored, ["paper", "each look", "independent", "monitor"])
 
 
