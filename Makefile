@@ -14,7 +14,7 @@ test: book
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 # The oldest libraries that pyproject.toml allows. Stored results need the locked ones, so the
-# tests that recompute those stay out.
+# tests that recompute those stay out. So does the search, which needs the book's extras.
 LOWEST := _build/lowest
 lowest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
@@ -22,7 +22,7 @@ lowest: $(READY)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest pytest-xdist xlsxwriter xlwt
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/python -m pytest -n auto --dist worksteal \
 		--ignore tests/book --ignore tests/experiments --ignore tests/publishing \
-		--ignore tests/test_install.py $(ARGS)
+		--ignore tests/test_install.py --ignore analysis/publishing/search.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

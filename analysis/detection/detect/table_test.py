@@ -93,7 +93,8 @@ def detect_in_pair(
             undecided += [column.name for column in part.columns]
             notes.append(
                 f"There are too few independent rows, groups or stretches of time to show drift "
-                f"at {alpha:g}: no result could have a p-value below {min(best, 1):.2g}."
+                f"at {alpha:g} by shuffling them, which can give no p-value below "
+                f"{min(best, 1):.2g}."
             )
         model = outputs if part.with_model else None
         with one_blas_thread():

@@ -98,6 +98,10 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
             grown = modest and not (named or sudden or telling)
             if grown and (suits or _counts_of_one_thing(olds[0], new, factor)):
                 continue
+            # Adding 273 leaves the shape alone, so one side must look like degrees Celsius.
+            coolest = min(np.abs(now).max(), np.abs(before[0]).max())
+            if factor == 1 and not named and coolest > HOTTEST / 3:
+                continue
             bold = still if height is None else height > (PLAIN if telling else SHEER)
             # A few rows, such as the wet days of one week, can be twelve times the usual ones.
             mild |= len(new) < FEWEST_ROWS and 1 / 50 < factor < 50 and not offset

@@ -189,7 +189,7 @@ def _vectors(column: pl.Series) -> bool:
         return False
     if column.dtype.inner != pl.String:
         return column.dtype.inner.is_float()
-    items = column.explode().drop_nulls()  # some exports quote every number
+    items = pl.Series(column.to_arrow().flatten()).drop_nulls()  # some exports quote every number
     numbers = items.cast(pl.Float32, strict=False)
     return not numbers.has_nulls() and items.str.contains(".", literal=True).any()
 

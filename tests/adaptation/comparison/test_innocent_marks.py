@@ -137,3 +137,12 @@ def test_the_time_between_two_tables_is_not_counted_as_past():
     table = pd.DataFrame({"day": days, "x": np.random.default_rng(0).normal(size=len(days))})
     data = pair(table[days < "2031-03-26"], table[days >= "2031-12-03"])
     assert judge_pair(data).past == "12 earlier weeks"
+
+
+@pytest.mark.parametrize(("level", "broken"), [(12, True), (1400, False)])
+def test_a_step_of_273_is_kelvin_only_from_a_likely_temperature(level, broken):
+    days = pd.date_range("2031-01-01", "2031-04-30", freq="h")
+    x = np.random.default_rng(0).normal(level + 273.15 * (days.month == 4), 6)
+    table = pd.DataFrame({"day": days, "m1": x})
+    result = compare(table[days.month < 4], table[days.month == 4])
+    assert ("unit" in [each.kind for each in result.anomalies]) == broken
