@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.detection.history.spans import Finding, Series, onset, rolling
 from analysis.detection.history.summaries import DECIMALS, ROUND, Kind
-from analysis.detection.history.surges import EVIDENCE, Surge, divergence, scatter, surge
+from analysis.detection.history.surges import EVIDENCE, Surge, divergence, surge
 from analysis.detection.history.tallies import Tally, binned, number_keys
 from analysis.inputs.pairing.privacy import FEWEST_ROWS
 from analysis.printing import figures, shares
@@ -33,11 +33,10 @@ def _fault(series: Series, kind: str, fault: str, words: str, since: int, size: 
 
 
 def gaps(series: Series) -> Finding | None:
-    missing, split = series.rows - series.present, series.span.split
-    found = surge(missing, series.rows, split)
+    found = surge(series.rows - series.present, series.rows, series.span.split)
     if not (found and found.beyond(found.worst, *((LEAST,) if found.usual else NEVER_BEFORE))):
         return None
-    restless = scatter(missing[:split], series.rows[:split]) > 3
+    restless = found.scatter > 3
     return _gaps(series, found) if found.share >= STUCK or not restless else None
 
 
@@ -107,7 +106,7 @@ def one_value(series: Series) -> Finding | None:
                 and found.usual < 0.5
                 and _spike(series, key, hits, found)
             )
-        if broken and not _out_of_season(series, key, hits, found):
+        if broken and not _out_of_season(series, key, found):
             words = (
                 f"rows equal to {_written(series, key, found)}: {shares(found.usual, found.share)}"
             )
@@ -116,7 +115,7 @@ def one_value(series: Series) -> Finding | None:
     return None
 
 
-def _out_of_season(series: Series, key: int, hits: np.ndarray, found: Surge) -> bool:
+def _out_of_season(series: Series, key: int, found: Surge) -> bool:
     """Whether zeros may only mean no snow, or no matches, in a season that the past has not seen.
 
     Such zeros were common before, and fall on whole days and not on single rows.
@@ -126,7 +125,7 @@ def _out_of_season(series: Series, key: int, hits: np.ndarray, found: Surge) -> 
         span.watched < span.year * span.period
         and key == binned(number_keys(np.zeros(1)), series.marker)[0]
         and found.usual > 0.2
-        and rows[rows > 0].mean() < FEWEST_ROWS * scatter(hits[: span.split], rows)
+        and rows[rows > 0].mean() < FEWEST_ROWS * found.scatter
     )
 
 

@@ -22,6 +22,7 @@ class Surge:
     usual: float  # over the whole past
     worst: float  # in any past stretch as long
     evidence: float
+    scatter: float  # of the past
 
     def beyond(self, worst: float, least: float, evidence: float = EVIDENCE) -> bool:
         """Whether the share exceeds `worst` by `least`, by `ODDS`, and by more than chance."""
@@ -39,7 +40,7 @@ def divergence(share: np.ndarray | float, usual: np.ndarray | float) -> np.ndarr
     return rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)
 
 
-def scatter(hits: np.ndarray, rows: np.ndarray) -> float:
+def _scatter(hits: np.ndarray, rows: np.ndarray) -> float:
     """How many times more a share varies from slot to slot than independent rows would make it."""
     hits, rows = hits[rows > 0], rows[rows > 0]
     if np.count_nonzero(hits) <= 2 or (usual := hits.sum() / rows.sum()) == 1:
@@ -83,7 +84,8 @@ def surge(hits: np.ndarray, rows: np.ndarray, split: int) -> Surge | None:
     # A stretch with few rows can reach any share by chance, so it is padded with usual ones.
     padded = np.maximum(of, min(seen[best], of.max()) / 2)
     worst = max(((earlier + smoothed * (padded - of)) / np.maximum(padded, 1e-9)).max(), smoothed)
-    # The hours of one calm day are not so many witnesses.
-    effective = 1 / (1 / max(seen[best], 1) + 1 / past_rows) / scatter(hits[:split], rows[:split])
+    # The hours of one calm day are not independent, so they count as fewer rows.
+    scatter = _scatter(hits[:split], rows[:split])
+    effective = 1 / (1 / max(seen[best], 1) + 1 / past_rows) / scatter
     found = first, end, effective, float(share[best])
-    return Surge(*found, float(usual), float(worst), float(evidence[best]))
+    return Surge(*found, float(usual), float(worst), float(evidence[best]), scatter)

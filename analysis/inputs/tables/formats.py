@@ -197,7 +197,7 @@ def _vectors(column: pl.Series) -> bool:
 def _plain(column: pl.Series) -> pl.Series:
     """Numbers, dates or text, as the other formats give; or vectors."""
     kind = column.dtype
-    if _vectors(column):
+    if kind.is_nested():  # all but vectors have been left out
         return column.cast(pl.List(pl.Float32))
     if isinstance(kind, pl.Decimal):  # a database's identifiers have no decimals, and many digits
         column = column.cast(pl.Float64 if kind.scale else pl.String)
