@@ -48,6 +48,16 @@ def speed():
     return "{:.0f} and {:.0f} times the speed".format(*leads)
 
 
+def speed_against_the_fastest():
+    times = store.load("speed.csv").query("size == '1,000,000 x 20'")
+    leads = (
+        times[(times.task == task) & (times.contender != "Driftbook")].seconds.min()
+        / seconds(task, "Driftbook")
+        for task in ("severity, numeric", "detect, numeric")
+    )
+    return "{:.0f} and {:.0f} times that of the fastest rival".format(*leads)
+
+
 def command():
     ours, theirs = (
         seconds("driftbook compare", who) for who in ("Driftbook", "pandas and Evidently")
@@ -56,7 +66,17 @@ def command():
 
 
 @pytest.mark.parametrize(
-    "words", [command, rows_saved, false_alarms, dated_tables, segments, policy, speed]
+    "words",
+    [
+        command,
+        rows_saved,
+        false_alarms,
+        dated_tables,
+        segments,
+        policy,
+        speed,
+        speed_against_the_fastest,
+    ],
 )
 def test_the_readme_has_the_stored_figure(words):
     assert words() in (PACKAGE.parent / "README.md").read_text("utf-8")
