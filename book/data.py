@@ -1,14 +1,13 @@
 # %% [markdown]
 # # Data sources
 #
-# The book reads public data. Five sets have open licences and come with it, in
-# `data/sets/`: the salaries, London's housing, New York's flights and airport
-# weather, and the ensemble paper's p-values. Any other source is looked for in
-# three places, in this order:
+# The book reads public data. New York's flights and airport weather come with
+# it, in `data/sets/`. Any other source is looked for in three places, in this
+# order:
 #
 # 1. the folder named by `DRIFTBOOK_DATA`, which may be read-only;
 # 2. your cache, `~/.cache/driftbook/data` on Linux;
-# 3. its upstream, unless `DRIFTBOOK_OFFLINE=1`.
+# 3. its publisher, unless `DRIFTBOOK_OFFLINE=1`.
 #
 # `driftbook data` lists what you have, `driftbook data fetch` downloads the
 # rest, and `driftbook data verify` checks it. For a source that cannot be
@@ -22,7 +21,8 @@
 # is then refused.
 #
 # Without a chapter's data, the book shows that chapter's last recorded run
-# under a notice. Records hold statistics and figures, never rows.
+# under a notice. Records hold statistics and figures, never rows. Rerunning a
+# chapter on your own table needs none of these sources.
 
 # %% tags=["remove-input"]
 from html import escape

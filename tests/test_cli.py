@@ -154,14 +154,14 @@ def test_parameters_keep_the_spelling_of_names_and_codes(folder):
 
 def test_data_says_where_to_get_what_is_absent(driftbook, folder, monkeypatch):
     monkeypatch.setattr("analysis.inputs.datasets.sources.folders", lambda: [folder])
-    assert re.search(r"london +present(.|\n)*gas +absent", driftbook("data")[1])
+    assert re.search(r"flights +present(.|\n)*gas +absent", driftbook("data")[1])
     for action in ("verify", "fetch"):
         status, _, err = driftbook(f"data {action} gas")
         assert status == 2 and "Get it from" in err
 
 
 def test_data_verifies(driftbook):
-    assert driftbook("data verify london")[1].startswith("london  verified")
+    assert driftbook("data verify flights")[1].startswith("flights  verified")
 
 
 def test_long_work_shows_its_stage(monkeypatch, capsys):

@@ -40,12 +40,14 @@ def test_every_command_works_from_a_wheel_in_a_clean_environment(tmp_path):
         assert done.returncode == status, done.stderr
         return done.stdout
 
+    carried = {path.name for path in (tmp_path / "env").glob("lib/*/*/analysis/**/*.xz")}
+    assert carried == {"flights.csv.xz", "airport_weather.csv.xz"}
     assert "compare" in driftbook("--help")
     assert driftbook("--version").startswith("driftbook 0.")
     assert "current_path" in driftbook("chapters")
     assert "london" in driftbook("data")
     assert "failed" in driftbook("data fetch gas", status=2)
-    assert driftbook("data verify london flights").count("verified") == 2
+    assert driftbook("data verify airport_weather flights").count("verified") == 2
     assert "Significant drift" in driftbook("compare --demo")
     assert "distance may have changed its unit" in driftbook("track --demo")
     line = "compare last.xlsx this.parquet --json --html report.html --fail-on low"

@@ -26,7 +26,7 @@ jobs:
       - name: Lint
         run: make lint
       - name: Fetch the chapters' data
-        run: .venv/bin/driftbook data fetch MagicTelescope electricity gas insects
+        run: .venv/bin/driftbook data fetch MagicTelescope electricity gas insects london released salaries
       - name: Build and test
         run: make test
       - name: Test the oldest libraries allowed

@@ -156,7 +156,8 @@ def read(browser, notebook):
 
 @pytest.mark.parametrize("owner", COLUMNS)
 @pytest.mark.parametrize("chapter", TAKE_A_TABLE, ids=lambda chapter: chapter.name)
-def test_a_rerun_is_about_the_readers_table(chapter, owner, tmp_path, browser):
+def test_a_rerun_is_about_the_readers_table(chapter, owner, tmp_path, browser, monkeypatch):
+    monkeypatch.setenv("DRIFTBOOK_DATA", str(tmp_path))  # it needs none of the downloads
     given = parameters_for(chapter, owner, tmp_path)
     found, columns = read(browser, chapters.run(chapter.name, given)), COLUMNS[owner]
     assert not STORIES.findall(" ".join([found["page"], *found["labels"]]))

@@ -11,16 +11,22 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from analysis.files import DATA, ROOT
 from analysis.inputs import datasets
 from analysis.inputs.datasets import SOURCES, downloads, loading, sources
+from analysis.inputs.datasets.released import parse_released
 from analysis.inputs.datasets.sources import NoNetwork, Source, SourceCorrupt, SourceUnavailable
 from analysis.publishing import book, chapters
 
 TEXT = "a,label\n1.5,x\n2.5,y\n3.5,x\n"
+ON_KAGGLE = [
+    {"competitionName": "contest"},
+    {"ownerSlug": "justinas", "datasetSlug": "housing-in-london"},
+]
 
 
 class Upstream(SimpleHTTPRequestHandler):
@@ -28,11 +34,15 @@ class Upstream(SimpleHTTPRequestHandler):
 
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if asked == {"competitionName": "contest", "fileName": "train.csv"}:
+        file = asked.pop("fileName", None)
+        if self.path.endswith("GetDatasetMetadata") and asked in ON_KAGGLE:
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(b"{}")
+        elif file and asked in ON_KAGGLE:
             self.send_response(302)
-            self.send_header(
-                "Location", f"http://127.0.0.1:{self.server.server_port}/train.csv.zip"
-            )
+            self.send_header("Location", f"http://127.0.0.1:{self.server.server_port}/{file}.zip")
             self.end_headers()
         else:
             self.send_error(403)
@@ -143,6 +153,61 @@ def test_kaggles_client_fetches_one_file_or_says_how_to_sign_in(kaggle, monkeypa
     assert len(datasets.load("toy")) == 3
 
 
+def test_londons_file_comes_from_kaggle_without_an_account(kaggle):
+    with ZipFile(kaggle.served / "housing_in_london_monthly_variables.csv.zip", "w") as archive:
+        archive.writestr("housing_in_london_monthly_variables.csv", TEXT)
+    kaggle.register(url=None, kaggle=SOURCES["london"].kaggle)
+    assert len(datasets.load("toy")) == 3
+
+
+def as_the_authors_wrote_it(released):
+    page = "# Detailed results\n\nNegative numbers mean that a scenario could not be built.\n"
+    entries = released.p_mean.map("{:.2f}".format) + released.p_std.map(" ± {:.2f}".format)
+    cells = entries.groupby([released[c] for c in ("dataset", "shift", "detector")], sort=False)
+    for dataset, table in cells.agg(", ".join).groupby("dataset", sort=False):
+        page += f"\n\n## {dataset}\n\n| shift | {' | '.join(released.detector.unique())} |\n"
+        page += "|---" * 7 + "|\n"
+        for shift, row in table.groupby("shift", sort=False):
+            page += f"| {shift}   | {' | '.join(f'[{cell}] ' for cell in row)} |\n"
+    return page.replace("[", "<sub>[", 1).replace("]", "]</sub>", 1)
+
+
+@pytest.fixture
+def here(name):
+    """A real source, read before `toy` hides the mirror."""
+    return datasets.load(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(n, marks=pytest.mark.needs(n)) for n in ("london", "salaries", "released")],
+)
+def test_a_publishers_file_passes_its_digest(name, here, kaggle, monkeypatch):
+    source = SOURCES[name]
+    text = as_the_authors_wrote_it(here) if name == "released" else here.to_csv(index=False)
+    if source.kaggle:
+        with ZipFile(kaggle.served / f"{source.kaggle[-1]}.zip", "w") as archive:
+            archive.writestr(source.kaggle[-1], text)
+    else:
+        (kaggle.served / "file").write_text(text, "utf-8")
+        monkeypatch.setitem(SOURCES, name, replace(source, url=f"{kaggle.home}/file"))
+    pd.testing.assert_frame_equal(datasets.load(name), here)
+    assert sources.locate(name) == kaggle.cache
+
+
+def test_released_means_that_hide_a_failed_run_are_marked():
+    runs = [[0, 0, 1, 1, 1], [0.5] * 5, [-1, 0.5, 0.5, 0.5, 0.5], [-1, 1, 1, 1, 1], [-1] * 5]
+    cell = ", ".join(f"{np.mean(p):.2f} ± {np.std(p):.2f}" for p in runs)
+    found = parse_released(f"#\n## adult\n| shift | DC |\n|-|-|\n| ko_shift_0.4 | [{cell}] |")
+    assert found.status.tolist() == ["ok", "ok", "partly_run", "partly_run", "not_run"]
+    assert found["size"].tolist() == [10, 100, 500, 1000, 2000]
+    assert found.iloc[0][["dataset", "shift_type", "p_mean"]].tolist() == [
+        "adult",
+        "Knock-Out",
+        0.6,
+    ]
+
+
 def openml_at(home, monkeypatch):
     for name in ("INFO", "FEATURES", "QUALITIES"):
         monkeypatch.setattr(f"sklearn.datasets._openml._DATA_{name}", f"{home}/{name}-{{}}")
@@ -194,7 +259,7 @@ def test_the_book_mentions_a_missing_network_once(toy, monkeypatch, capsys):
     with socket.create_server(("127.0.0.1", 0)) as closed:
         toy.register(url=f"http://127.0.0.1:{closed.getsockname()[1]}")
     monkeypatch.setitem(SOURCES, "other", replace(SOURCES["toy"], name="other"))
-    book.fetch_missing(["toy", "london", "other", "toy"])
+    book.fetch_missing(["toy", "flights", "other", "toy"])
     [line] = capsys.readouterr().out.splitlines()
     assert line.startswith("No network") and "toy, other show" in line
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.error import HTTPError, URLError
 from zipfile import ZipFile, is_zipfile
 
+from analysis.inputs.datasets.released import parse_released
 from analysis.inputs.datasets.sources import Source
 
 PATIENCE = 30  # seconds of silence from a server
@@ -29,6 +30,8 @@ def download(source: Source, folder: Path) -> None:
         fetched = _from_kaggle(source.kaggle, scratch)
     else:
         fetched = _from_openml(source, scratch)
+    if source.kind == "published":
+        parse_released(fetched.read_text("utf-8")).to_csv(fetched, index=False)
     contents = _unzipped(fetched, scratch / "unzipped")
     for file in source.files:
         target = folder / file

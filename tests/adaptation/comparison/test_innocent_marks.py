@@ -63,6 +63,7 @@ def test_a_small_change_is_not_dated_before_it_began(first, kind):
     assert sum(days_out(seed) <= 7 for seed in range(10)) >= 8
 
 
+@pytest.mark.needs("london")
 @pytest.mark.parametrize("dated", [False, True])
 @pytest.mark.parametrize(
     "years", [(1998, 2005), (2000, 2007), (2004, 2014), (2008, 2018), (2010, 2011)]

@@ -123,6 +123,7 @@ def test_a_share_missing_that_always_varies_is_no_fault():
         assert not any(found.fault for found in judge_pair(data).judgement.findings)
 
 
+@pytest.mark.needs("london")
 def test_growth_over_many_years_is_a_trend_and_no_change_of_unit():
     homes = load("london")[["date", "area", "average_price"]]
     result = compare(homes[homes.date < "2007-07"], homes[homes.date >= "2007-07"])

@@ -4,6 +4,7 @@ from analysis.publishing import ledger
 from analysis.scoring import distances, presorted
 
 
+@pytest.mark.needs("london")
 def test_a_changed_formula_fails_the_ledger(monkeypatch):
     assert ledger.moved("london") == []
     monkeypatch.setattr(presorted, "bin_width", lambda rows, spread: 2.1 * spread / rows ** (1 / 3))
