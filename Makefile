@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
-NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 11))"
+NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 15))"
 
-.PHONY: book test lowest lint experiments bench records claims lock clean
+.PHONY: book test lint experiments bench records claims lock clean
 
 book: $(READY)
 	$(BIN)/python -m analysis.publishing.book
@@ -12,17 +12,6 @@ book: $(READY)
 test: export DRIFTBOOK_OFFLINE = 1
 test: book
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
-
-# The oldest libraries that pyproject.toml allows. Stored results need the locked ones, so the
-# tests that recompute those stay out. So does the search, which needs the book's extras.
-LOWEST := _build/lowest
-lowest: $(READY)
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
-	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest pytest-xdist xlsxwriter xlwt
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/python -m pytest -n auto --dist worksteal \
-		--ignore tests/book --ignore tests/experiments --ignore tests/publishing \
-		--ignore tests/test_install.py --ignore analysis/publishing/search.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -43,7 +32,7 @@ records: $(READY)
 	$(BIN)/python -m analysis.publishing.book --record
 
 lock: $(READY)
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --upgrade --universal --python-version 3.15 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 clean:
@@ -51,7 +40,7 @@ clean:
 
 $(READY): requirements.lock pyproject.toml
 	@$(BIN)/python $(NEW_ENOUGH) 2>/dev/null || { rm -rf .venv; $(PYTHON) $(NEW_ENOUGH) \
-		|| { echo "Driftbook needs Python 3.11 or later: make PYTHON=python3.11"; exit 1; }; \
+		|| { echo "Driftbook needs Python 3.15 or later: make PYTHON=python3.15"; exit 1; }; \
 		$(PYTHON) -m venv .venv; }
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \

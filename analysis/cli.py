@@ -4,8 +4,11 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
+lazy from importlib.metadata import version
 
 from analysis.errors import InputError, on_command_line
+lazy from analysis.publishing import commands
+lazy from analysis.publishing.console import complain
 
 DRIFTED, FAILED, INTERRUPTED = 1, 2, 130
 SCORE_HELP = "a model's prediction of the outcome; repeat it for the probability of each class"
@@ -169,16 +172,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     top = parser()
     options = vars(top.parse_args(arguments))
     if options.pop("version"):
-        from importlib.metadata import version
-
         print("driftbook", version("driftbook"))
         return 0
     if (command := options.pop("command")) is None:
         top.print_help()
         return 0
-    from analysis.publishing import commands
-    from analysis.publishing.console import complain
-
     try:
         with on_command_line():
             return DRIFTED if getattr(commands, command)(**options) else 0

@@ -7,15 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
 from functools import cache
+from importlib.util import find_spec
 from threading import Thread
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+lazy import joblib
+lazy import psutil
+lazy from distributed import Client
 
 from analysis.errors import InputError
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 # Below this many cells, handing work to threads costs more than it saves.
 FEWEST_CELLS = 300_000
@@ -23,7 +23,9 @@ FEWEST_CELLS = 300_000
 MOST_THREADS = 4
 
 
-def threaded(function: Callable[[Job], Result], jobs: Iterable[Job], *, cells: int) -> list[Result]:
+def threaded[Job, Result](
+    function: Callable[[Job], Result], jobs: Iterable[Job], *, cells: int
+) -> list[Result]:
     """`function` of each job, in order. `cells` is the size of the whole task."""
     if cells < FEWEST_CELLS:
         return list(map(function, jobs))
@@ -31,23 +33,19 @@ def threaded(function: Callable[[Job], Result], jobs: Iterable[Job], *, cells: i
         return list(pool.map(function, jobs))
 
 
-def spread(
+def spread[Result](
     function: Callable[..., Result], jobs: Sequence[tuple], scheduler: str | None = None
 ) -> Iterator[Result]:
     """`function(*job)` for each job in order, on threads or on a Dask cluster's workers."""
     if not jobs:
         return
     if scheduler is None:
-        import joblib
-
         pool = joblib.Parallel(min(MOST_THREADS, joblib.cpu_count()), "threading", "generator")
         # Each takes the caller's context, so that its messages name options as the caller does.
         yield from pool([joblib.delayed(copy_context().run)(function, *job) for job in jobs])
         return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("A scheduler needs Dask: install driftbook[cluster].") from None
+    if find_spec("distributed") is None:
+        raise InputError("A scheduler needs Dask: install driftbook[cluster].")
     with Client(scheduler) as client:
         futures = deque(client.submit(function, *job, pure=False) for job in jobs)
         while futures:
@@ -61,7 +59,6 @@ def one_blas_thread() -> AbstractContextManager:
 
 def end_with(parent: int) -> None:
     """Run in a worker process, which then exits when its parent does, even by a kill."""
-    import psutil
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

@@ -66,7 +66,7 @@ def test_json_saved_by_the_first_release_opens_whole(tmp_path):
         if isinstance(old, dict):
             return all(kept(value, new[key]) for key, value in old.items())
         if isinstance(old, list):
-            return len(old) == len(new) and all(map(kept, old, new))
+            return len(old) == len(new) and all(map(kept, old, new, strict=True))
         return old == new
 
     assert kept(saved, json.loads(result.to_json()))

@@ -84,5 +84,5 @@ def test_make_keeps_no_environment_of_an_old_python(tmp_path):
         old.write_text("#!/bin/sh\nexit 1\n")  # as an old Python answers the version check
         old.chmod(0o755)
     done = subprocess.run(["make", "book", "PYTHON=./old"], cwd=tmp_path, capture_output=True)
-    assert done.returncode and b"Python 3.11 or later" in done.stdout
+    assert done.returncode and b"Python 3.15 or later" in done.stdout
     assert not (tmp_path / ".venv").exists()

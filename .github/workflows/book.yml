@@ -18,7 +18,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: actions/cache@v6
         with:
           path: ~/.cache/driftbook
@@ -29,8 +29,6 @@ jobs:
         run: .venv/bin/driftbook data fetch MagicTelescope electricity gas insects london released salaries
       - name: Build and test
         run: make test
-      - name: Test the oldest libraries allowed
-        run: make lowest
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
+lazy from sklearn.ensemble import HistGradientBoostingClassifier
+lazy from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from analysis.adaptation.scores import as_labelled, as_probabilities
 from analysis.errors import InputError
@@ -84,9 +86,6 @@ def by_importance(
     The result has the same fields as that of `by_confidence`, with an interval at this `level`.
     `rng` samples the rows of a large table.
     """
-    from sklearn.ensemble import HistGradientBoostingClassifier
-    from sklearn.model_selection import StratifiedKFold, cross_val_predict
-
     columns = pair(reference, current, independent=True).columns
     if not columns:
         raise InputError("The two tables have no column that can be compared.")

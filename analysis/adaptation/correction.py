@@ -99,7 +99,7 @@ def _standard(block: np.ndarray, known: int) -> np.ndarray:
     centre, spread = block[:known].mean(axis=0), block[:known].std(axis=0)
     varies = spread > 1e-9 * np.abs(centre)
     scaled = (block[:, varies] - centre[varies]) / spread[varies]
-    return scaled.clip(-FAR, FAR) / np.sqrt(max(varies.sum(), 1))
+    return scaled.clip(-FAR, FAR) / np.sqrt(max(int(varies.sum()), 1))
 
 
 def _terms(rows: np.ndarray, known: int) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from scipy.optimize import minimize
 
 from analysis.adaptation.scores import as_labelled, as_probabilities, shaped_like
 from analysis.errors import InputError, require_names
@@ -85,8 +86,6 @@ def _maximise(
 
     The first class's intercept stays 0, and its place holds the change in slope.
     """
-    from scipy.optimize import minimize
-
     classes, chosen = logs.shape[1], (np.arange(len(logs)), truth)
     free = np.eye(classes)[:, 0 if free_slope else 1 :]
 

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
+lazy from scipy.optimize import minimize
+lazy from sklearn.linear_model import LogisticRegression
 
 from analysis.adaptation.recalibration import padding_for, recalibrate, require_two_classes
 from analysis.adaptation.scores import as_labelled, as_probabilities
@@ -49,8 +51,6 @@ def refit(features: ArrayLike, labels: ArrayLike, *, scores: ArrayLike | None = 
     `features` must be numbers with no gaps. Call the result on new features, and on their old
     scores if it was fitted with scores, to get probabilities.
     """
-    from sklearn.linear_model import LogisticRegression
-
     padding = None if scores is None else padding_for(as_probabilities(scores))
     design = _design(features, scores, padding)
     if scores is None:
@@ -114,7 +114,6 @@ def _ridge_logistic(
     design: np.ndarray, truth: np.ndarray, offset: np.ndarray, penalty: float
 ) -> tuple[float, np.ndarray]:
     """scikit-learn's logistic regression takes no offset."""
-    from scipy.optimize import minimize
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         weights = values[1:]
@@ -131,7 +130,7 @@ def _ridge_logistic(
 def _design(features: ArrayLike, scores: ArrayLike | None, padding: float | None) -> np.ndarray:
     try:
         design = np.asarray(features, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("Features must be numbers; encode tables with as_matrices.") from None
     if design.ndim != 2 or design.size == 0 or not np.isfinite(design).all():
         raise InputError("Features must be a matrix with no gaps; fill them with as_matrices.")

@@ -16,7 +16,7 @@ def as_probabilities(scores: ArrayLike, *, classes: int | None = None) -> np.nda
     """Scores as a matrix with a column for every class."""
     try:
         values = np.asarray(scores, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("Scores must be numbers, with none missing.") from None
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]

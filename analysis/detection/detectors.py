@@ -89,7 +89,7 @@ def ks_bonferroni(source: np.ndarray, target: np.ndarray) -> float:
     sides = [np.array(side.T, dtype=float, order="C") for side in (source, target)]
     for side in sides:
         side.sort()
-    gaps = np.array(list(map(largest_gap, *sides)))
+    gaps = np.array(list(map(largest_gap, *sides, strict=True)))
     worst = gaps.argmax()  # all columns have the same sizes, so the largest gap has the least p
     if len(source) == len(target):
         smallest = _ks_equal_sizes(len(source), round(gaps[worst] * len(source)))

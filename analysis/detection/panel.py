@@ -34,7 +34,7 @@ class View:
     def __len__(self) -> int:
         return len(self.x)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "View":
+    def __getitem__(self, rows: slice | np.ndarray) -> View:
         return View(self.x[rows], self.probabilities[rows], self.pca[rows], self.srp[rows])
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+lazy from distributed import Client, as_completed
 
 from analysis.experiments.store import LIBRARIES
 from analysis.files import BUILD, PACKAGE, atomic
@@ -73,8 +74,6 @@ def _finished(
         pool = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1, **tied)
         yield from pool(joblib.delayed(_one)(function, *job) for job in todo)
         return
-    from distributed import Client, as_completed
-
     with Client(scheduler) as client:
         futures = [client.submit(_one, function, *job, pure=False) for job in todo]
         yield from (result for _, result in as_completed(futures, with_results=True))

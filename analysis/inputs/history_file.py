@@ -56,7 +56,7 @@ def opened(path: str | PathLike[str] | None, *, create: bool) -> Iterator[Histor
             connection.execute("COMMIT")
     except sqlite3.OperationalError as error:
         raise InputError(f"Cannot use the history {name}: {error}. It is unchanged.") from None
-    except (sqlite3.DatabaseError, zlib.error):
+    except sqlite3.DatabaseError, zlib.error:
         raise InputError(f"{name} is damaged, or is not a history file. It is unchanged.") from None
 
 

@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from time import perf_counter
@@ -18,6 +19,7 @@ from analysis.files import BOOK, BUILD, DATA, ROOT
 from analysis.inputs.datasets.sources import NoNetwork, SourceUnavailable, available
 from analysis.parallel import end_with
 from analysis.publishing import chapters, pages, prose, records, runs
+lazy from analysis.inputs.datasets import load
 
 SOURCE = BUILD / "source"
 
@@ -80,8 +82,6 @@ def fetch_missing(names: Iterable[str]) -> None:
     """Download what can be had. Without a network, say so once and try no further."""
     missing = [name for name in dict.fromkeys(names) if not available(name)]
     for name in missing:
-        from analysis.inputs.datasets import load
-
         try:
             load(name)
         except NoNetwork:
@@ -97,7 +97,7 @@ def build(record: bool = False) -> int:
     # Chapters take a core each; and a first use of Matplotlib would warn about its font cache.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     if not runs.RUNS.exists():
-        import matplotlib.font_manager  # noqa: F401
+        import_module("matplotlib.font_manager")
     files, failed = fixed_files(), False
     paths = sorted(BOOK.glob("*.py"))
     fetch_missing(name for path in paths for name in chapters.read(path).downloads)

@@ -15,6 +15,8 @@ from analysis.errors import require_names
 from analysis.files import BOOK
 from analysis.inputs.datasets import SOURCES
 from analysis.publishing import prose
+lazy from analysis.publishing.kernel import execute
+lazy from analysis.publishing.reruns.checking import checked
 
 ORIGINAL_ONLY = {"original-data", "exercise", "solution", "quiz"}
 BOOK_ONLY_FROM = "## Summary"
@@ -97,9 +99,6 @@ def run(name: str, parameters: Mapping[str, Any] | None = None) -> NotebookNode:
 
     What was inferred is stated under the answer, and kept in the metadata as `inferred`.
     """
-    from analysis.publishing.kernel import execute
-    from analysis.publishing.reruns.checking import checked
-
     chapter = find(name)
     given, notes = checked(chapter, parameters or {})
     probed = prose.with_probes(chapter.notebook(own_data=bool(given)))

@@ -10,10 +10,24 @@ from json import dumps, loads
 from pathlib import Path
 from typing import Any
 
+lazy import nbformat
+
 from analysis.errors import InputError, require_names
 from analysis.files import atomic
 from analysis.printing import printable
 from analysis.publishing.console import complain, progress, say
+lazy from analysis.adaptation.comparison import as_text as comparison_text
+lazy from analysis.adaptation.tracking.wording import as_text as track_text
+lazy from analysis.experiments import capstone
+lazy from analysis.inputs.datasets import SOURCES, load
+lazy from analysis.inputs.datasets.sources import available, folders
+lazy from analysis.inputs.tables import read_table
+lazy from analysis.publishing import file_tracking, standalone
+lazy from analysis.publishing.chapters import catalogue, find
+lazy from analysis.publishing.chapters import run as run_chapter
+lazy from analysis.publishing.file_comparison import compare_files
+lazy from analysis.publishing.reruns.parameters import from_yaml, typed
+lazy from analysis.simulation.demo import FLIGHT_ROLES, demo_flights, example_files
 
 MARKS: dict[str | None, str] = {"point": ".", "comma": ","}
 UNTESTED = "--fail-on {} does not pass, since nothing could be tested for it."
@@ -35,11 +49,8 @@ def compare(
         raise InputError("Give one or two files, or --demo without any.")
     page = None if html is None else _output(html, paths)
     with progress() as stage:
-        from analysis.adaptation.comparison import as_text
-        from analysis.publishing.file_comparison import compare_files
-
         result = compare_files(paths, decimal=MARKS.get(decimal), stage=stage, **options)
-    _deliver(result, as_text, page, html, json=json)
+    _deliver(result, comparison_text, page, html, json=json)
     reached = {
         "unusual": bool(result.unusual),
         "any": result.drift or bool(result.unusual),
@@ -68,18 +79,12 @@ def track(
         raise InputError("Give some files or a --history, or --demo with neither.")
     page = None if html is None else _output(html, [*data, options["history"]])
     with progress() as stage:
-        from analysis.adaptation.tracking.wording import as_text
-        from analysis.publishing import file_tracking
-
         table: Any = data or None
         if demo:
-            from analysis.inputs.datasets import load
-            from analysis.simulation.demo import FLIGHT_ROLES, demo_flights
-
             table = demo_flights(load("flights"))
             options |= {key: options[key] or value for key, value in FLIGHT_ROLES.items()}
         result = file_tracking.track(table, decimal=MARKS.get(decimal), stage=stage, **options)
-    _deliver(result, as_text, page, html, json=json)
+    _deliver(result, track_text, page, html, json=json)
     if fail_on is None:
         return False
     if (reached := result.reaches(fail_on)) is None:
@@ -101,14 +106,9 @@ def _deliver(
 def run(
     chapter: str, parameter: list[list[str]], parameters_file: str | None, output: str | None
 ) -> None:
-    import nbformat
-
-    from analysis.publishing import chapters, standalone
-    from analysis.publishing.reruns.parameters import from_yaml, typed
-
     written = from_yaml(Path(parameters_file)) if parameters_file else {}
     written.update((name, value) for name, value in parameter)
-    values = typed(chapters.find(chapter), written)
+    values = typed(find(chapter), written)
     inputs = [parameters_file, *(value for name, value in values.items() if name.endswith("path"))]
     name = output or f"{chapter}.html"
     page = _output(name, inputs)
@@ -118,7 +118,7 @@ def run(
         raise InputError(f"{kept_name} is not a notebook that driftbook wrote. Choose another -o.")
     with progress() as stage:
         stage(f"Running {chapter}")
-        notebook = chapters.run(chapter, values)
+        notebook = run_chapter(chapter, values)
     notebook.metadata["driftbook"] = {"chapter": chapter, "written": _digest(notebook)}
     others = (kept.with_stem(f"{kept.stem}-{number}") for number in count(2))
     free = next(path for path in chain([kept], others) if not _holds_work(path))
@@ -141,7 +141,7 @@ def _holds_work(path: Path) -> bool:
     try:
         notebook = loads(path.read_bytes())
         return bool(notebook["metadata"]["driftbook"]["written"] != _digest(notebook))
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return os.path.lexists(path)
 
 
@@ -163,8 +163,6 @@ def _output(name: str, inputs: Iterable[str | None], suffix: str = ".html") -> P
 
 
 def chapters(chapter: str | None) -> None:
-    from analysis.publishing.chapters import catalogue, find
-
     blocks = []
     for each in catalogue() if chapter is None else [find(chapter)]:
         settings = {f"{name} = {p.default!r}": p.help for name, p in each.parameters.items()}
@@ -175,9 +173,6 @@ def chapters(chapter: str | None) -> None:
 
 
 def data(action: str, names: list[str]) -> None:
-    from analysis.inputs.datasets import SOURCES
-    from analysis.inputs.datasets.sources import available, folders
-
     if action == "examples":
         return _write_examples(names)
     require_names(names, SOURCES, "data source")
@@ -197,8 +192,6 @@ def data(action: str, names: list[str]) -> None:
 
 
 def _write_examples(folders: list[str]) -> None:
-    from analysis.simulation.demo import example_files
-
     if len(folders) > 1:
         raise InputError("data examples takes one folder, or none for this one.")
     _write_new({Path(*folders, name): text for name, text in example_files().items()})
@@ -216,10 +209,6 @@ def _write_new(files: dict[Path, str]) -> None:
 
 
 def incident(action: str, seed: int, file: str | None) -> None:
-    from analysis.experiments import capstone
-    from analysis.inputs.datasets import load
-    from analysis.inputs.tables import read_table
-
     if seed < 0:
         raise InputError("The seed is a whole number from 0.")
     flights, truth = capstone.deal(load("flights"), seed)
@@ -234,9 +223,6 @@ def incident(action: str, seed: int, file: str | None) -> None:
 
 
 def _verified(name: str, *, download: bool) -> str:
-    from analysis.inputs.datasets import SOURCES, load
-    from analysis.inputs.datasets.sources import available
-
     if not (download or available(name)):
         raise InputError(
             f"The data source {name!r} is not on this machine. {SOURCES[name].instructions}"

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+lazy from scikit_posthocs import critical_difference_diagram
 
 from analysis.experiments.ensemble.ranks import RankTest
 from analysis.publishing.display import BLACK, figure
@@ -29,8 +30,6 @@ def heat_map(values: pd.DataFrame, label: str) -> Figure:
 
 def critical_difference(test: RankTest, title: str) -> Figure:
     """Methods on an axis of mean rank, with a bar joining those that cannot be told apart."""
-    from scikit_posthocs import critical_difference_diagram
-
     canvas, ax = figure(height=2.4)
     critical_difference_diagram(
         test.ranks,

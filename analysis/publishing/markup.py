@@ -111,7 +111,7 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str | Cell]]) -> str:
         return f'<td data-of="{text(header)}" data-key="{value.key:.4g}">{value.html}</td>'
 
     head = "".join(f"<th><button>{text(header)}</button></th>" for header in headers)
-    body = "".join(f"<tr>{''.join(map(cell, headers, row))}</tr>" for row in rows)
+    body = "".join(f"<tr>{''.join(map(cell, headers, row, strict=True))}</tr>" for row in rows)
     grid = f'<table><thead onclick="{_SORT}"><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
     hint = f"Filter these {len(rows):,} rows"
     search = f'<input type="search" placeholder="{hint}" aria-label="{hint}" oninput="{_FILTER}">'

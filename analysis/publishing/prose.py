@@ -8,6 +8,7 @@ from functools import cache
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
+lazy from pybtex.database import parse_file
 
 from analysis.files import BOOK
 
@@ -90,8 +91,6 @@ def _citation(match: re.Match[str]) -> str:
 
 @cache
 def _works() -> dict[str, tuple[str, str]]:
-    from pybtex.database import parse_file
-
     works = {}
     for key, entry in parse_file(BOOK / "references.bib").entries.items():
         names = [" ".join(person.last_names).strip("{}") for person in entry.persons["author"]]

@@ -37,7 +37,9 @@ def is_current(name: str, notebook: NotebookNode) -> bool:
     """Whether the record shows what this executed notebook shows."""
     stored, fresh = (json.dumps(record) for record in (_stored(name), _record(notebook)))
     same_text = PICTURE.sub("", stored) == PICTURE.sub("", fresh)
-    return same_text and all(map(_alike, PICTURE.findall(stored), PICTURE.findall(fresh)))
+    return same_text and all(
+        map(_alike, PICTURE.findall(stored), PICTURE.findall(fresh), strict=True)
+    )
 
 
 def refresh(name: str, notebook: NotebookNode) -> None:

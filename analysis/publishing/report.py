@@ -5,6 +5,8 @@ from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
+lazy from IPython.display import HTML, display
+
 from analysis.adaptation.comparison.findings import Findings
 from analysis.adaptation.comparison.wording import (
     DIFFERENT,
@@ -51,8 +53,6 @@ def inline(result: Findings) -> str:
 
 def show(section: Callable[[Any], str], result: Any, empty: str = "Nothing to show.") -> None:
     """Display one section in a chapter, or these words if it is `empty`."""
-    from IPython.display import HTML, display
-
     display(HTML(markup.scoped(section(result) or paragraph(empty))))
 
 

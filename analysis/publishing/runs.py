@@ -14,6 +14,7 @@ from analysis.inputs.datasets import SOURCES
 from analysis.inputs.datasets.sources import available, locate
 from analysis.publishing import prose, records
 from analysis.publishing.chapters import Chapter
+lazy from analysis.publishing.kernel import ChapterError, describe, execute
 
 RUNS = BUILD / "runs"
 LIBRARIES = ["matplotlib", "numpy", "pandas", "scikit-learn", "scipy", "seaborn"]
@@ -47,8 +48,6 @@ def _outputs(chapter: Chapter, notebook: NotebookNode, cache: Path) -> tuple[lis
 
 
 def _run(name: str, notebook: NotebookNode) -> tuple[list, list[str]]:
-    from analysis.publishing.kernel import ChapterError, describe, execute
-
     watch, report = (new_code_cell(f"{_TRACKING}.{step}()") for step in ("watch", "report"))
     tracked = from_dict({**notebook, "cells": [watch, *notebook.cells, report]})
     _, *cells, report = records.code_cells(execute(name, tracked, {}))

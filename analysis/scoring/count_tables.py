@@ -38,7 +38,7 @@ class Cells:
         """From a value for each table, that value in each of its cells."""
         return by_table.repeat(self.widths, axis=-1)
 
-    def only(self, tables: np.ndarray) -> "Cells":
+    def only(self, tables: np.ndarray) -> Cells:
         """The tables that a mask keeps."""
         if tables.all():
             return self
@@ -81,7 +81,7 @@ class Cells:
         return current + gaps, current
 
     @cached_property
-    def bins(self) -> "Cells":
+    def bins(self) -> Cells:
         """The same tables, with a cell for each Jensen-Shannon bin."""
         if self.ends_bin is None or self.ends_bin.all():
             return self

@@ -1,9 +1,11 @@
 """Distances between two samples of one numeric column. Missing values are left out."""
 
 import math
+import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.stats import anderson_ksamp, energy_distance
 
 from analysis.errors import InputError
 from analysis.scoring import presorted
@@ -68,10 +70,6 @@ def psi(reference: ArrayLike, current: ArrayLike, *, bins: int = 10) -> float:
 
 def anderson_darling(reference: ArrayLike, current: ArrayLike) -> float:
     """The Anderson-Darling statistic of `reference` and `current`; it grows with their size."""
-    import warnings
-
-    from scipy.stats import anderson_ksamp
-
     a, b = sorted_samples(reference, current)
     if len(a) + len(b) < 4 or min(a[0], b[0]) == max(a[-1], b[-1]):
         return 0.0
@@ -82,8 +80,6 @@ def anderson_darling(reference: ArrayLike, current: ArrayLike) -> float:
 
 def energy(reference: ArrayLike, current: ArrayLike) -> float:
     """Energy distance between `reference` and `current`, in the root of their unit."""
-    from scipy.stats import energy_distance
-
     a, b = sorted_samples(reference, current)
     low, high = presorted.finite_range(a, b)
     return float(energy_distance(a.clip(low, high), b.clip(low, high)))

@@ -32,7 +32,7 @@ class Graded:
     p_alone: np.ndarray  # the same against that column's shuffles alone
     null: np.ndarray  # the strongest evidence in each shuffle
 
-    def handicapped(self, amount: float) -> "Graded":
+    def handicapped(self, amount: float) -> Graded:
         return replace(self, evidence=self.evidence - amount, null=self.null - amount)
 
     def rows(self, null: np.ndarray | None, thresholds: Sequence[float]) -> dict[str, np.ndarray]:

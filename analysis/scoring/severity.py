@@ -112,7 +112,7 @@ def grade_pair(
     groups["p_alone"] = within.p_alone.min(axis=0)
     overall = pd.DataFrame(pooled.rows(null, thresholds)).to_dict("records")
     of_column = (groups.iloc[at : at + len(parts)] for at in range(0, len(groups), len(parts)))
-    summary = pd.DataFrame(map(_summary, overall, of_column), names)
+    summary = pd.DataFrame(map(_summary, overall, of_column, strict=True), names)
     mix = grade_all([replace(data, columns=[subgroups])], draws, weights, random)
     mix_row = pd.DataFrame(mix.rows(None, thresholds))[FIELDS].iloc[0].rename(subgroups.name)
     level = worst(summary["level"])

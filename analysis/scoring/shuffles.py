@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from analysis.inputs.pairing import Column, Sides
 from analysis.scoring.count_tables import Cells
@@ -66,8 +67,6 @@ def _dealt_by_row(
     cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Tables of one size share their shuffles, each with its rows in an order of its own."""
-    from scipy.sparse import csr_array
-
     rows, few = cells.rows.sum(axis=0).astype(int), cells.rows.min(axis=0)
     wanted, sides, taken = cells.sum(held), [], 0
     firsts, places = wanted.cumsum() - wanted, np.empty(wanted.sum(), int)
@@ -115,8 +114,6 @@ def deal(units: Sides, draws: int, rng: np.random.Generator) -> Deal:
 
 def shuffle_units(cells: Cells, columns: Sequence[Column], plan: Deal, draws: int) -> np.ndarray:
     """Gaps when rows of one unit must move together."""
-    from scipy.sparse import csr_array
-
     to_reference, signs = plan.to_reference[:draws], plan.signs[:draws]
     dealt, pooled = to_reference.shape[1], cells.pooled
     tables = []

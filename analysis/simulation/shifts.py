@@ -31,7 +31,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.x)
 
-    def __getitem__(self, index: slice | np.ndarray) -> "Rows":
+    def __getitem__(self, index: slice | np.ndarray) -> Rows:
         whole = {name: x[index] for name, x in self.attacked.items() if len(x) == len(self)}
         return replace(self, x=self.x[index], y=self.y[index], attacked=whole)
 

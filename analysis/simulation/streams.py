@@ -1,6 +1,7 @@
 """Streams that do not change, though some look as if they did."""
 
 import numpy as np
+lazy from scipy.signal import lfilter
 
 from analysis.errors import require_names
 
@@ -44,7 +45,5 @@ def unchanged(kind: str, rows: int, columns: int = 1, *, rng: int = 0) -> np.nda
 
 def autoregression(noise: np.ndarray, memory: float) -> np.ndarray:
     """Each row keeps `memory` of the one before. The variance is 1 from the first row."""
-    from scipy.signal import lfilter
-
     shocks = np.concatenate([noise[:1], noise[1:] * np.sqrt(1 - memory**2)])
     return lfilter([1], [1, -memory], shocks, axis=0)

@@ -11,6 +11,7 @@ from analysis.adaptation.comparison.findings import Anomaly, ColumnFinding, Find
 from analysis.adaptation.comparison.wording import as_text
 from analysis.adaptation.harm import Harm
 from analysis.errors import InputError
+lazy from analysis.publishing import report
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,16 +41,12 @@ class Comparison(Findings):
             saved["groups"] = [GroupFinding(**group) for group in saved["groups"]]
             saved["anomalies"] = [Anomaly(**found) for found in saved.get("anomalies", ())]
             return cls(**saved)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError("This is not the JSON of a comparison.") from None
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report to `path`, as one page that needs no network."""
-        from analysis.publishing import report
-
         report.write(self, path)
 
     def _repr_html_(self) -> str:
-        from analysis.publishing import report
-
         return report.inline(self)

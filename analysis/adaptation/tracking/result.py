@@ -12,6 +12,7 @@ from analysis.adaptation.tracking import wording
 from analysis.adaptation.tracking.quality import FIELDS, answers
 from analysis.adaptation.tracking.training import THRESHOLDS
 from analysis.scoring.score import LEVELS, level_of
+lazy from analysis.publishing import track_page
 
 FINDING = ["period", "column", "kind", "description", "since", "state", "fault"]
 CHANGE = ["column", "kind", "description", "since", "last", "periods", "state", "fault"]
@@ -160,11 +161,7 @@ class Track:
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the map of periods and columns to `path`, as one page that needs no network."""
-        from analysis.publishing import track_page
-
         track_page.write(self, path)
 
     def _repr_html_(self) -> str:
-        from analysis.publishing import track_page
-
         return track_page.inline(self)

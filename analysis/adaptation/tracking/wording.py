@@ -1,28 +1,26 @@
 """A track in words."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from analysis.adaptation.harm.findings import CANNOT_TELL, WORSE
 from analysis.detection.history import ROWS
 from analysis.printing import listed, section, wrapped
-
-if TYPE_CHECKING:
-    from analysis.adaptation.tracking.result import Track
+lazy from analysis.adaptation.tracking.result import Track
 
 STATES = {"new": "New", "continuing": "Continuing", "ended": "Ended", "normal": "Now normal"}
 
 
-def unit(track: "Track") -> str:
+def unit(track: Track) -> str:
     return track.every if track.dated else "period"
 
 
-def latest(track: "Track") -> dict[str, Any]:
+def latest(track: Track) -> dict[str, Any]:
     """The last period, or the one before if too little of it has come to be judged."""
     last = track.records[-1]
     return track.records[-2] if not last["judged"] and len(track.records) > 1 else last
 
 
-def verdict(track: "Track") -> str:
+def verdict(track: Track) -> str:
     answer, period = model_answer(track)
     of_model = {
         WORSE: f" The model does worse in {period}.",
@@ -31,7 +29,7 @@ def verdict(track: "Track") -> str:
     return _of_data(track) + of_model.get(answer, "")
 
 
-def model_answer(track: "Track") -> tuple[str, str]:
+def model_answer(track: Track) -> tuple[str, str]:
     """On the latest period that has most of its outcomes or is plainly worse, and that period."""
     shares = [r["quality"].get("outcomes", 0) / max(r["rows"], 1) for r in track.records]
     for record, answer, share in list(zip(track.records, track.answers, shares, strict=True))[::-1]:
@@ -40,7 +38,7 @@ def model_answer(track: "Track") -> tuple[str, str]:
     return CANNOT_TELL, track.records[-1]["period"]
 
 
-def _of_data(track: "Track") -> str:
+def _of_data(track: Track) -> str:
     record = latest(track)
     which = (
         f"The {unit(track)} {'of ' * track.dated}{record['period']}"
@@ -60,14 +58,14 @@ def _of_data(track: "Track") -> str:
     return f"{which} is {', and '.join(parts)}." + " None of this is new." * (not fresh)
 
 
-def basis(track: "Track") -> str:
+def basis(track: Track) -> str:
     rows, first = sum(record["rows"] for record in track.records), track.records[0]["period"]
     count, odd = len(track.records), sum(bool(record["findings"]) for record in track.records)
     periods = f"{count:,} {unit(track)}{'s' * (count > 1)}"
     return f"Followed {rows:,} rows over {periods} from {first}; {odd:,} had a finding."
 
 
-def change_line(track: "Track", change: dict[str, Any]) -> str:
+def change_line(track: Track, change: dict[str, Any]) -> str:
     name = "The rows" if change["column"] == ROWS else change["column"]
     lasted = f"{change['periods']} {unit(track)}s from" if change["periods"] > 1 else "from"
     when = "since" if change["state"] in ("new", "continuing") else lasted
@@ -76,7 +74,7 @@ def change_line(track: "Track", change: dict[str, Any]) -> str:
     )
 
 
-def change_lines(track: "Track") -> dict[str, list[str]]:
+def change_lines(track: Track) -> dict[str, list[str]]:
     changes = track.plain["changes"]
     return {
         title: [change_line(track, change) for change in changes if change["state"] == state]
@@ -84,7 +82,7 @@ def change_lines(track: "Track") -> dict[str, list[str]]:
     }
 
 
-def drift_lines(track: "Track") -> list[str]:
+def drift_lines(track: Track) -> list[str]:
     if track.training is None:
         return []
     drift = track.plain["drift"]
@@ -100,7 +98,7 @@ def drift_lines(track: "Track") -> list[str]:
     ]
 
 
-def quality_lines(track: "Track") -> list[str]:
+def quality_lines(track: Track) -> list[str]:
     lines = []
     for name, key in track.measures.items():
         *earlier, last = (record for record in track.records if key in record["quality"])
@@ -120,7 +118,7 @@ def quality_lines(track: "Track") -> list[str]:
     return judged + lines if lines else []
 
 
-def as_text(track: "Track", width: int = 100) -> str:
+def as_text(track: Track, width: int = 100) -> str:
     sections = change_lines(track)
     sections[f"Slow drift from the training period, {track.training}"] = drift_lines(track)
     sections |= {"The model": quality_lines(track), "Assumed or left out": track.notes}

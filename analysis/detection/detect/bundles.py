@@ -172,7 +172,7 @@ def parts_of(
     lengths, model_length = memories(data), 0
     if outputs is not None:
         old, new = np.split(outputs.T, data.sizes[:1], axis=1)
-        scores = list(map(Column, range(len(old)), old, new))
+        scores = list(map(Column, range(len(old)), old, new, strict=True))
         model_length = max(memories(replace(data, columns=scores, memories={})))
     # Where most columns have memory, one that seems to have none has probably hidden it.
     mostly_plain = lengths.count(1) >= 0.8 * len(lengths)

@@ -69,7 +69,7 @@ def judge_pair(data: Pair, alpha: float = 0.05) -> History:
     for name, why in aside.items():
         for side, table in zip(sides, data.tables, strict=True) if why not in UNCHECKED else ():
             side.append(set_aside_values(name, table[name], why))
-    summaries = merged(map(summarise, slots, sides))
+    summaries = merged(map(summarise, slots, sides, strict=True))
     within = data.time is not None and 2 * np.ptp(data.time[1]) < np.ptp(data.time[0])
     return History(judge(summaries, span, alpha, names=names, overlapping=within), calendar, span)
 

@@ -70,7 +70,7 @@ def load(path: str | PathLike[str]) -> Monitor:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error):
+    except ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error:
         raise InputError(f"{path} is not a saved monitor, or is damaged.") from None
 
 

@@ -27,6 +27,7 @@ from analysis.detection.monitor.windows import (
 from analysis.errors import InputError, require_alpha
 from analysis.scoring import presorted
 from analysis.scoring.score import LEVELS, THRESHOLDS, check_thresholds, level_of
+lazy from analysis.detection.monitor import saving
 
 ACTIONS = ("nothing", "update", "retrain", "check-data")
 SHORTEST = 40
@@ -161,15 +162,11 @@ class Monitor:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write all that the monitor knows to `path`, whole or not at all."""
-        from analysis.detection.monitor import saving
-
         saving.save(self, path)
 
     @staticmethod
-    def load(path: str | PathLike[str]) -> "Monitor":
+    def load(path: str | PathLike[str]) -> Monitor:
         """The monitor saved at `path`, which goes on as if it had never stopped."""
-        from analysis.detection.monitor import saving
-
         return saving.load(path)
 
     def _comparable(self, rows: np.ndarray) -> np.ndarray:
@@ -189,7 +186,7 @@ class Monitor:
                 return counted(column)
             return Summary(column) if self.exact else summarise(column, bin_width=width)
 
-        return list(map(summary, columns, self.kinds, widths))
+        return list(map(summary, columns, self.kinds, widths, strict=True))
 
     def _windows(self, first: int = 0) -> Windows:
         """The long window from pane `first`, the short window, and their rows."""
@@ -200,7 +197,10 @@ class Monitor:
 
     def _look(self, odd_rows: bool) -> Look:
         long, short, rows = windows = self._windows()
-        scores, thresholds = np.array(list(map(score_summaries, long, short))), self._thresholds()
+        scores, thresholds = (
+            np.array(list(map(score_summaries, long, short, strict=True))),
+            self._thresholds(),
+        )
         budget = self.alpha * share_of_alpha((self.rows - self.long - self.short) // self.step + 1)
         ratios = window_ratios(long, short, rows)
         each = p_values(ratios, self.dependence)
@@ -210,7 +210,9 @@ class Monitor:
         whole, found, had = self.rows % self.short == 0, [], self.faults
         # Rows that are alike even if taken as independent need no closer look.
         differs = odd_rows or (p_values(ratios, Dependence()) < budget).any()
-        if changed or (whole and (differs or had or any(map(far_outside, long, short)))):
+        if changed or (
+            whole and (differs or had or any(map(far_outside, long, short, strict=True)))
+        ):
             newest = None if whole else self.buffer
             found = self.past.judge(newest, self.names, self.kinds, budget * FOR_UNUSUAL)
         faults = {f.column: f"{f.fault}: {f.description}" for f in found if f.fault}

@@ -7,6 +7,7 @@ without features, was then set after a failure on adult; `UNSEEN` played no part
 from functools import lru_cache
 
 import numpy as np
+lazy from sklearn.ensemble import RandomForestClassifier
 
 from analysis.experiments.early_warning import trials
 from analysis.experiments.early_warning.study import save_parts
@@ -28,8 +29,6 @@ TRAINING_ROWS, TERM_ROWS, LABELS = 1500, 1500, 400
 @lru_cache(maxsize=1)
 def versions(name: str) -> dict[str, Term]:
     """The rows that the forest has not seen, as they are and with each inflation."""
-    from sklearn.ensemble import RandomForestClassifier
-
     table, outcome = load_labelled(name)
     rows = stream("rows", name).permutation(len(table))[:20_000]  # some tables are in time order
     table, outcome = table.iloc[rows], outcome.iloc[rows]

@@ -36,19 +36,19 @@ class Term:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, rows: Any) -> "Term":
+    def __getitem__(self, rows: Any) -> Term:
         return replace(
             self, features=self.features[rows], scores=self.scores[rows], labels=self.labels[rows]
         )
 
-    def sample(self, rows: int) -> "Term":
+    def sample(self, rows: int) -> Term:
         """Up to `rows` of the rows, which are already in random order."""
         if not isinstance(rows, int) or rows < 0:
             raise InputError(f"A sample needs a whole number of rows, not {rows!r}.")
         return self[:rows]
 
     @property
-    def labelled(self) -> "Term":
+    def labelled(self) -> Term:
         return self[self.labels != UNKNOWN]
 
     @property

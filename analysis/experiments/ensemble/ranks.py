@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import stats
+lazy from scikit_posthocs import posthoc_nemenyi_friedman  # brings statsmodels and seaborn with it
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,6 @@ def rank(scores: pd.Series, detectors: Sequence[str]) -> pd.Series:
 
 def compare_ranks(scores: pd.DataFrame) -> RankTest:
     """Test a table with a row for each data set and a column of scores for each method."""
-    from scikit_posthocs import posthoc_nemenyi_friedman  # brings statsmodels and seaborn with it
-
     datasets, methods = scores.shape
     ranks = scores.rank(axis=1, ascending=False).mean().sort_values(kind="stable")
     all_tied = (scores.nunique(axis=1) == 1).all()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from river.drift import ADWIN, KSWIN
 
 from analysis.detection.monitor import Monitor
 from analysis.experiments import store
@@ -52,8 +53,6 @@ def false_alarms(noise: str, short: int, first: int) -> list[dict]:
 def _p_values(detector: str, values: np.ndarray) -> Iterator[tuple[int, float]]:
     """Rows seen and the p-value at each look, for the detectors that have one."""
     if detector == "KSWIN":
-        from river.drift import KSWIN
-
         kswin = KSWIN(alpha=0, window_size=SHORT + LONG, stat_size=SHORT, seed=0)
         for row, value in enumerate(values.tolist(), 1):
             kswin.update(value)
@@ -67,8 +66,6 @@ def _p_values(detector: str, values: np.ndarray) -> Iterator[tuple[int, float]]:
 def first_alarm(detector: str, setting: float, values: np.ndarray, after: int = 0) -> float:
     """The rows past `after` that had been seen at the first alarm past it, or infinity."""
     if detector == "ADWIN":
-        from river.drift import ADWIN
-
         adwin = ADWIN(delta=setting)
         for row, value in enumerate(values.tolist(), 1):
             adwin.update(value)

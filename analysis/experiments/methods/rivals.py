@@ -9,6 +9,7 @@ from numpy.random import Generator
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from scipy.special import logsumexp
+lazy from sklearn.ensemble import HistGradientBoostingClassifier
 
 from analysis.scoring.permutation import permutation_p_value
 
@@ -65,8 +66,6 @@ def mmd_agg(reference: np.ndarray, current: np.ndarray, rng: Generator) -> float
 
 def boosted_classifier(reference: np.ndarray, current: np.ndarray, rng: Generator) -> float:
     """Trees learn the sides on half the rows; the other half's scores are compared by rank."""
-    from sklearn.ensemble import HistGradientBoostingClassifier
-
     half = len(reference) // 2
     trees = HistGradientBoostingClassifier(
         max_iter=50, max_leaf_nodes=8, min_samples_leaf=min(max(half // 8, 2), 20)

@@ -12,6 +12,10 @@ from pathlib import Path
 from urllib.error import HTTPError, URLError
 from zipfile import ZipFile, is_zipfile
 
+lazy import pooch
+lazy import requests
+lazy from sklearn.datasets import fetch_openml
+
 from analysis.inputs.datasets.released import parse_released
 from analysis.inputs.datasets.sources import Source
 
@@ -43,8 +47,6 @@ def download(source: Source, folder: Path) -> None:
 
 def unanswered(error: Exception) -> bool:
     """Whether no server replied, as opposed to one that refused."""
-    import requests
-
     silence = requests.ConnectionError, requests.Timeout, TimeoutError, URLError
     return isinstance(error, silence) and not isinstance(error, HTTPError)
 
@@ -59,8 +61,6 @@ def cause_of(error: Exception) -> str:
 
 
 def _from_url(url: str, folder: Path) -> Path:
-    import pooch
-
     pooch.HTTPDownloader(timeout=PATIENCE)(url, folder / "download", None)
     return folder / "download"
 
@@ -81,8 +81,6 @@ def _from_kaggle(address: list[str], folder: Path) -> Path:
 
 
 def _from_openml(source: Source, folder: Path) -> Path:
-    from sklearn.datasets import fetch_openml
-
     usual = socket.getdefaulttimeout()
     socket.setdefaulttimeout(PATIENCE)  # the only time limit that fetch_openml heeds
     try:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.datasets import load_svmlight_file
 
 from analysis.errors import require_names
 from analysis.inputs.datasets.downloads import cause_of, download, unanswered
@@ -63,7 +64,9 @@ def read(source: Source, root: Path) -> tuple[pd.DataFrame, str]:
     """Parse a source, unverified, and give the digest of its values."""
     paths = [root / file for file in source.files]
     if len(paths) > 1:
-        table = pd.concat(map(_gas_batch, range(1, len(paths) + 1), paths), ignore_index=True)
+        table = pd.concat(
+            map(_gas_batch, range(1, len(paths) + 1), paths, strict=True), ignore_index=True
+        )
     elif source.header:
         table = pd.read_csv(paths[0], low_memory=False).copy()
     else:
@@ -77,8 +80,6 @@ def read(source: Source, root: Path) -> tuple[pd.DataFrame, str]:
 
 
 def _gas_batch(batch: int, path: Path) -> pd.DataFrame:
-    from sklearn.datasets import load_svmlight_file
-
     with lzma.open(path) as file:
         readings, gas = load_svmlight_file(file, zero_based=False)
     features = pd.DataFrame(readings.toarray()).rename(columns=lambda i: f"f{i + 1}")

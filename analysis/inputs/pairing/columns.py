@@ -10,8 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
+lazy import polars as pl
 
 from analysis.inputs.spellings import EXACT, MISSING, TYPED, are_dates
+lazy from analysis.inputs.dates import read_dates
 
 Sides = tuple[np.ndarray, np.ndarray]
 # Rules that look at values read this many first, so that most columns cost almost nothing.
@@ -125,10 +127,6 @@ def as_moments(column: pd.Series) -> np.ndarray | None:
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     if column.dtype.kind != "M":
-        import polars as pl
-
-        from analysis.inputs.dates import read_dates
-
         places, distinct = pd.factorize(column)
         text = pl.Series(list(map(str, distinct.tolist())), dtype=pl.String)
         whole = [dates for dates in read_dates(text).values() if not dates.has_nulls()]

@@ -65,7 +65,7 @@ class Pair:
     def reasons(self) -> dict[Hashable, str]:
         return {name: why.value for name, why in self.set_aside.items()}
 
-    def take(self, old: np.ndarray, new: np.ndarray) -> "Pair":
+    def take(self, old: np.ndarray, new: np.ndarray) -> Pair:
         """These rows of each side's arrays."""
         time, group = (
             sides and (sides[0][old], sides[1][new]) for sides in (self.time, self.group)
@@ -77,7 +77,7 @@ class Pair:
         fresh: dict[str, Any] = {"sizes": (len(old), len(new)), "distinct": None, "memories": {}}
         return replace(self, columns=columns, time=time, group=group, **fresh)
 
-    def without_copies(self) -> "Pair":
+    def without_copies(self) -> Pair:
         return self if self.distinct is None else self.take(*self.distinct)
 
 

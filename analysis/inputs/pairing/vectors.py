@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.utils.extmath import randomized_svd
 
 from analysis.inputs.pairing.columns import Column
 
@@ -21,9 +23,6 @@ PIECE = 20_000  # rows whose vectors are unpacked at once
 
 def as_clusters(name: Hashable, before: pd.Series, after: pd.Series) -> Column | None:
     """None unless every cell is empty or a list of floats of one length."""
-    from sklearn.cluster import KMeans
-    from sklearn.utils.extmath import randomized_svd
-
     cells = pd.concat([before, after], ignore_index=True)
     lengths = cells.str.len()
     if lengths.nunique() != 1 or lengths.max() < 2:
@@ -50,7 +49,7 @@ def as_clusters(name: Hashable, before: pd.Series, after: pd.Series) -> Column |
 def _matrix(cells: pd.Series) -> np.ndarray | None:
     try:
         values = pc.list_flatten(pa.array(cells, from_pandas=True))
-    except (pa.ArrowException, TypeError):
+    except pa.ArrowException, TypeError:
         return None
     if not pa.types.is_floating(values.type):  # lists of whole numbers are usually of codes
         return None

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+lazy import pyarrow
+
 from analysis.errors import InputError
 
 MAX_UNPACKED = 2_000_000_000
@@ -38,8 +40,6 @@ def unpacked(path: Path, source: str, scratch: Path) -> Path:
 
 
 def _open_zstandard(path: Path) -> IO[bytes]:
-    import pyarrow
-
     return pyarrow.input_stream(str(path), compression="zstd")
 
 

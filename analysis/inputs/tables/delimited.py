@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import IO
 
 import polars as pl
+lazy import pyarrow
+lazy from pyarrow import csv as arrow
 
 from analysis.errors import InputError
 from analysis.inputs.spellings import MISSING
@@ -147,9 +149,6 @@ def _collect(text: pl.LazyFrame, decimals: list[str]) -> pl.DataFrame:
 
 def _require_full_rows(path: Path, separator: str, skip: int, names: list[str]) -> None:
     """Polars fills a short row with missing values, which would hide a file cut off part-way."""
-    import pyarrow
-    from pyarrow import csv as arrow
-
     try:
         for _ in arrow.open_csv(
             str(path),

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 import polars as pl
+lazy import fastexcel
 
 from analysis.errors import InputError, option, require_names
 from analysis.inputs.tables.cells import as_seconds_text
@@ -42,8 +43,6 @@ class Extent:
 
 
 def read_workbook(path: Path, source: str, sheet: str | None) -> Grid:
-    import fastexcel
-
     try:
         extents = _extents(path, source) if zipfile.is_zipfile(path) else {}
         book = fastexcel.read_excel(
