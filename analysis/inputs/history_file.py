@@ -49,7 +49,7 @@ def opened(path: str | PathLike[str] | None, *, create: bool) -> Iterator[Histor
     if not (create or exists(name)):
         raise InputError("Give some data, or a history that exists.")
     try:
-        with closing(sqlite3.connect(name, PATIENCE, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(name, timeout=PATIENCE, isolation_level=None)) as connection:
             connection.execute("BEGIN IMMEDIATE")
             _prepare(connection, name)
             yield HistoryFile(connection)
