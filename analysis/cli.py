@@ -6,11 +6,12 @@ import sys
 from collections.abc import Callable, Sequence
 lazy from importlib.metadata import version
 
-from analysis.errors import InputError, on_command_line
+from analysis.errors import GATES, InputError, on_command_line
 lazy from analysis.publishing import commands
 lazy from analysis.publishing.console import complain
 
 DRIFTED, FAILED, INTERRUPTED = 1, 2, 130
+GATE_HELP = "exit with status 1 at this level, and always if the data is broken"
 SCORE_HELP = "a model's prediction of the outcome; repeat it for the probability of each class"
 
 
@@ -58,12 +59,7 @@ def parser() -> argparse.ArgumentParser:
     add("--alpha", type=float, default=0.05, help="the chance of a false alarm (default: 0.05)")
     add("--json", action="store_true", help="print JSON instead of text")
     add("--html", metavar="FILE", help="also write a self-contained report")
-    add(
-        "--fail-on",
-        choices=["any", "low", "significant", "unusual"],
-        help="exit with status 1 at this drift or worse, or if a column is unusual for its past; "
-        "and always if the data is broken",
-    )
+    add("--fail-on", choices=GATES, help=GATE_HELP)
 
     _track(command("track", "judge every period of a table by the periods before it"))
 
@@ -118,21 +114,25 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _track(track: argparse.ArgumentParser) -> None:
-    track.epilog = "Exit status: 0 done, 1 something new reached --fail-on, 2 an error."
+    track.epilog = "Exit status: 0 done, 1 the --fail-on level was reached, 2 an error."
     add = track.add_argument
     add(
         "data", nargs="*", metavar="DATA", help="files or folders of parts, or - for standard input"
     )
     add("--demo", action="store_true", help="use a year of flights instead of files")
     add("--every", metavar="PERIOD", help="hour, day, week, month, quarter, year or a number")
-    add("--history", metavar="FILE", help="keep summaries and settings here from run to run")
-    add("--append", action="store_true", help="add to the stored rows of the same days")
     add("--scheduler", metavar="ADDRESS", help="read the parts on this Dask cluster")
+    add = track.add_argument_group("the history").add_argument
+    add("--history", metavar="FILE", help="keep summaries and settings here from run to run")
+    add("--append", action="store_true", help="where rows overlap stored ones, add the new ones")
+    add("--replace", action="store_true", help="where rows overlap stored ones, take their place")
+    add("--outcomes", action="store_true", help="the data only brings outcomes for stored rows")
+    add("--forget", metavar="PERIOD", help="remove a period, such as 2024-03-04, from the history")
     add = track.add_argument_group("what the columns are").add_argument
     add("--time", metavar="COLUMN", help="when each row was made (default: an obvious date)")
     add("--target", metavar="COLUMN", help="the outcome, which may arrive late")
     add("--score", action="append", metavar="COLUMN", help=SCORE_HELP)
-    summary = "let a lasting fault become normal; repeatable"
+    summary = "let its findings pass, and become normal; repeatable"
     add("--accept", action="append", default=[], metavar="COLUMN", help=summary)
     _reading(track, add)
     add = track.add_argument_group("the answer").add_argument
@@ -140,8 +140,8 @@ def _track(track: argparse.ArgumentParser) -> None:
     add("--alpha", type=float, help="the chance of a false alarm in a period (default: 0.05)")
     add("--json", action="store_true", help="print JSON instead of text")
     add("--html", metavar="FILE", help="also write a self-contained page")
-    levels = ["broken", "unusual", "any", "low", "significant"]
-    add("--fail-on", choices=levels, help="exit with status 1 if something new is this or broken")
+    add("--fail-on", choices=GATES, help=GATE_HELP)
+    add("--new-only", action="store_true", help="fail only on what is new in this run")
 
 
 def _reading(command: argparse.ArgumentParser, add: Callable[..., object]) -> None:
@@ -150,6 +150,7 @@ def _reading(command: argparse.ArgumentParser, add: Callable[..., object]) -> No
         ("ignore", "leave out"),
         ("categorical", "compare as categories"),
         ("numeric", "read as numbers, and other cells as missing"),
+        ("show", "name its values, even if they could be private"),
     ]:
         add(
             f"--{name}",
@@ -164,7 +165,7 @@ def _reading(command: argparse.ArgumentParser, add: Callable[..., object]) -> No
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
     add("--dates", choices=["day-first", "month-first"], help="the order in 01/02/2024")
     add("--sheet", metavar="NAME", help="the worksheet (default: the first large one)")
-    add("--encoding", metavar="NAME", help="of text files, such as cp1252 (default: UTF-8)")
+    add("--encoding", metavar="NAME", help="of text files that are not UTF-8, such as cp1252")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
 
+GATES = ("broken", "worse", "unusual", "significant", "low", "any")  # the levels of --fail-on
+
 
 class InputError(ValueError):
     """The input cannot be used. The message names the cause in one line."""

@@ -9,6 +9,7 @@ from contextvars import copy_context
 from functools import cache
 from importlib.util import find_spec
 from threading import Thread
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 lazy import joblib
@@ -21,6 +22,7 @@ from analysis.errors import InputError
 FEWEST_CELLS = 300_000
 # Each thread holds a column's working copies, so their number bounds the extra memory.
 MOST_THREADS = 4
+WORKERS_WAIT = 10  # seconds
 
 
 def threaded[Job, Result](
@@ -49,7 +51,19 @@ def spread[Result](
     with Client(scheduler) as client:
         futures = deque(client.submit(function, *job, pure=False) for job in jobs)
         while futures:
-            yield futures.popleft().result()
+            yield _awaited(futures.popleft(), client)
+
+
+def _awaited(future: Any, client: Client) -> Any:
+    """Dask would wait for ever on a cluster that has no workers, or has lost them."""
+    while True:
+        try:
+            return future.result(timeout=WORKERS_WAIT)
+        except TimeoutError:
+            if future.done():
+                return future.result()
+            if not client.nthreads():
+                raise InputError("The Dask cluster has no workers.") from None
 
 
 def one_blas_thread() -> AbstractContextManager:

@@ -37,6 +37,18 @@ def read_dates(text: pl.Series, *, births: bool = False) -> dict[str, pl.Series]
     return readings
 
 
+def zone_offsets(cells: pl.Series) -> pl.Series:
+    """How far each cell's clock is ahead of UTC; 0 where it has no zone."""
+    if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+        return (cells.dt.base_utc_offset() + cells.dt.dst_offset()).cast(pl.Duration("us"))
+    minutes = pl.zeros(len(cells), pl.Int64, eager=True)
+    if cells.dtype == pl.String and cells.str.contains(r":.*[+-]").any():
+        parts = cells.str.extract_groups(r":[\d.]+ ?(?<sign>[+-])(?<h>\d\d):?(?<m>\d\d)?$").struct
+        size = 60 * parts["h"].cast(pl.Int64) + parts["m"].cast(pl.Int64).fill_null(0)
+        minutes = (size * (parts["sign"] + "1").cast(pl.Int64)).fill_null(0)
+    return (minutes * 60 * 10**6).cast(pl.Duration("us"))
+
+
 def _in_their_century(dates: pl.Series, short_year: pl.Series, births: bool) -> pl.Series:
     """The year 55 is 1955 among births, or in any column that plainly reaches so far back."""
     today = datetime.now()

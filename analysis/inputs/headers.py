@@ -26,6 +26,7 @@ _SUBJECTS = _words(
 )
 _PEOPLE = _SUBJECTS | _words(
     "agent applicant assignee author by caller clinician contact doctor driver guest holder "
+    "lead leader supervisor advisor adviser analyst engineer technician officer reviewer coach "
     "manager nurse operator owner passenger payee payer physician recipient rep respondent seller "
     "sender staff teacher tenant who"
 )

@@ -30,7 +30,6 @@ lazy from analysis.publishing.reruns.parameters import from_yaml, typed
 lazy from analysis.simulation.demo import FLIGHT_ROLES, demo_flights, example_files
 
 MARKS: dict[str | None, str] = {"point": ".", "comma": ","}
-UNTESTED = "--fail-on {} does not pass, since nothing could be tested for it."
 
 
 def compare(
@@ -51,18 +50,7 @@ def compare(
     with progress() as stage:
         result = compare_files(paths, decimal=MARKS.get(decimal), stage=stage, **options)
     _deliver(result, comparison_text, page, html, json=json)
-    reached = {
-        "unusual": bool(result.unusual),
-        "any": result.drift or bool(result.unusual),
-        "low": result.level != "none",
-        "significant": result.level == "significant",
-    }
-    if fail_on is None:
-        return False
-    if not (result.past if fail_on == "unusual" else result.tested or result.past):
-        complain(UNTESTED.format(fail_on))
-        return True
-    return reached[fail_on] or bool(result.broken)
+    return fail_on is not None and _fails(fail_on, result.reaches(fail_on))
 
 
 def track(
@@ -71,11 +59,14 @@ def track(
     json: bool,
     html: str | None,
     fail_on: str | None,
+    new_only: bool,
     decimal: str | None,
     **options: Any,
 ) -> bool:
-    """Print the track, and say whether anything new reached the level to fail on."""
-    if demo == bool(data or options["history"]):
+    """Print the track, and say whether it reached the level to fail on."""
+    if new_only and fail_on is None:
+        raise InputError("--new-only needs --fail-on.")
+    if demo == bool(data or options["history"] is not None):
         raise InputError("Give some files or a --history, or --demo with neither.")
     page = None if html is None else _output(html, [*data, options["history"]])
     with progress() as stage:
@@ -85,10 +76,12 @@ def track(
             options |= {key: options[key] or value for key, value in FLIGHT_ROLES.items()}
         result = file_tracking.track(table, decimal=MARKS.get(decimal), stage=stage, **options)
     _deliver(result, track_text, page, html, json=json)
-    if fail_on is None:
-        return False
-    if (reached := result.reaches(fail_on)) is None:
-        complain(UNTESTED.format(fail_on))
+    return fail_on is not None and _fails(fail_on, result.reaches(fail_on, new_only=new_only))
+
+
+def _fails(level: str, reached: bool | None) -> bool:
+    if reached is None:
+        complain(f"--fail-on {level} does not pass, since nothing could be tested for it.")
     return reached is not False
 
 

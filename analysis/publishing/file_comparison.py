@@ -40,7 +40,7 @@ def compare_files(
         return compare(*demo.demo_tables(), names=names, **options)
     stage("Reading")
     roles = {name: options[name] for name in ("ignore", "target", "categorical") if name in options}
-    read = read_tables(paths, **roles, **spelling)
+    read = read_tables(paths, local=True, **roles, **spelling)
     # Popping frees each Polars frame as soon as it has been copied.
     tables = [as_pandas(read.frames.pop(0)) for _ in paths]
     notes, labels = read.notes, file_labels(paths)

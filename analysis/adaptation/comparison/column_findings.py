@@ -54,9 +54,9 @@ def _columns(data: Pair, sizes: Severity, tests: pd.DataFrame) -> list[ColumnFin
         if kind and not words:
             # The test has allowed for chance across all columns, so only the size is left to grade.
             level = LEVELS[rank_of_change(row["effect"], row["effect_high"])]
-            words = describe(column, kind, data.group)
+            words = describe(column, kind, data.owners)
         if kind not in ("", "relation") and level != "significant":
-            rare = rare_change(column, data.group, outcome=column.name == data.roles.target)
+            rare = rare_change(column, data.owners, outcome=column.name == data.roles.target)
             level, words = max((level, words), rare, key=lambda found: LEVELS.index(found[0]))
         return ColumnFinding(
             column=str(column.name),
@@ -111,7 +111,7 @@ def large_differences(data: Pair, sizes: Severity, changed: set[str]) -> dict[st
         for name, column in columns.items()
     }
     return {
-        str(name): describe(columns[name], "location", data.group)
+        str(name): describe(columns[name], "location", data.owners)
         for name, size in gap.sort_values(ascending=False).items()
         if size > bars.get(name, np.inf)
     }

@@ -27,7 +27,9 @@ def plots(
     names = [name for name in dict.fromkeys([*odd, *changed, *differing]) if name in columns]
     names = names[:MOST_PLOTS] or [found.column for found in findings[:2]]
     chosen = [(name, changed.get(name, "")) for name in names]
-    drawn = {n: profile(without_identities(columns[n], data.group), change) for n, change in chosen}
+    drawn = {
+        n: profile(without_identities(columns[n], data.owners), change) for n, change in chosen
+    }
     shapes: dict[str, Any] = {
         "profiles": {name: p for name, p in drawn.items() if p},
         "sketches": {f.column: _sketch(columns[f.column]) for f in findings[:MOST_SKETCHES]},
@@ -36,7 +38,7 @@ def plots(
     if data.roles.period is not None:
         tracked = [(columns[name], change) for name, change in chosen[:MOST_TIMELINES]]
         old, new = (table[data.roles.period] for table in data.tables)
-        shapes["timeline"] = timeline((old, new), tracked, data.group)
+        shapes["timeline"] = timeline((old, new), tracked, data.owners)
     return shapes
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.adaptation.comparison.findings import Anomaly, ColumnFinding, Findings, GroupFinding
 from analysis.adaptation.comparison.wording import as_text
 from analysis.adaptation.harm import Harm
-from analysis.errors import InputError
+from analysis.errors import GATES, InputError, require_names
 lazy from analysis.publishing import report
 
 
@@ -20,6 +20,22 @@ class Comparison(Findings):
 
     def __repr__(self) -> str:
         return as_text(self, width=74)
+
+    def reaches(self, level: str) -> bool | None:
+        """Whether `--fail-on` this level would fail; None if nothing could be tested for it."""
+        require_names([level], GATES, "level")
+        measured = self.harm is not None and self.harm.basis == "measured"
+        worse = self.harm is not None and self.harm.worse_anywhere
+        tested = bool(self.tested or self.past)
+        reached, could_be = {
+            "broken": (False, tested),
+            "worse": (worse, measured),
+            "unusual": (bool(self.unusual), bool(self.past)),
+            "significant": (self.level == "significant", tested),
+            "low": (self.level != "none", tested),
+            "any": (self.drift or bool(self.unusual) or worse, tested),
+        }[level]
+        return True if reached or self.broken else False if could_be else None
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each column compared, most severe first."""

@@ -23,7 +23,7 @@ from analysis.detection.result import Detection
 from analysis.errors import option, require_alpha
 from analysis.inputs.headers import find
 from analysis.inputs.pairing import Column, Pair, Roles, codes, pair
-from analysis.inputs.pairing.privacy import shown_names
+from analysis.inputs.pairing.privacy import shown_names, withheld_note
 from analysis.parallel import one_blas_thread
 from analysis.scoring.score import LEVELS, level_of, worst
 from analysis.scoring.severity import grade_pair
@@ -44,6 +44,7 @@ def compare(
     period: Hashable | None = None,
     ignore: Iterable[Hashable] = (),
     categorical: Iterable[Hashable] = (),
+    show: Iterable[Hashable] = (),
     independent: bool = False,
     alpha: float = 0.05,
     names: Sequence[str] = ("the reference", "the current data"),
@@ -57,11 +58,13 @@ def compare(
         target: The outcome. The current table may lack it.
         score: A model's prediction of the outcome, or a list with a probability for each class.
         by: A column of segments to look within.
-        time: The column that says when each row was made. An obvious one is used unasked.
+        time: The column that says when each row was made. A date index, or else an obvious
+            column, is used unasked.
         group: The column that says whom each row is about. An obvious one is used unasked.
         period: A column that only dates the rows for the timeline.
         ignore: Columns to leave out.
         categorical: Columns to compare as categories, whatever they look like.
+        show: Columns whose values may all be named, even if they could be private.
         independent: Assume no time or group column, unless it is named.
         alpha: The chance of a false alarm.
         names: What the text calls the two tables.
@@ -78,9 +81,8 @@ def compare(
     require_alpha(alpha)
     scores = list(score) if isinstance(score, list | pd.Index) else [score] * (score is not None)
     named = vars(Roles(target, next(iter(scores), None), by, time, group, period))
-    data = pair(
-        reference, current, ignore=ignore, categorical=categorical, independent=independent, **named
-    )
+    named |= {"ignore": ignore, "categorical": categorical, "show": show}
+    data = pair(reference, current, independent=independent, **named)
     roles = data.roles
     # The table and its segments share the chance of a false alarm.
     shares = 1 if roles.by is None else 2
@@ -133,11 +135,23 @@ def compare(
         past=history.past,
         differences=differences,
     )
+    result = replace(result, notes=result.notes + withheld_note(_described(result)))
     labelled = any(column.name == roles.target for column in data.columns)
     labelled |= result.harm is not None and result.harm.basis == "measured"
     return advised(
         result, labelled=labelled, dependent=roles.time is not None or roles.group is not None
     )
+
+
+def _described(result: Comparison) -> list[tuple[str, object]]:
+    """Each column, with something that the report says of its values."""
+    said: list[tuple[str, object]] = [(c.column, c.description) for c in result.changed]
+    said += [(each.column, each.description) for each in result.anomalies]
+    said += [*result.differences.items(), *result.plots["profiles"].items()]
+    said += [(str(result.by), each.group) for each in result.groups]
+    for segment in [*result.harm.where, *result.harm.by] if result.harm else ():
+        said += zip(segment.columns, segment.values, strict=True)
+    return said
 
 
 def _moved(
@@ -167,8 +181,9 @@ def _groups(
     """The segments, worst first, and the smallest of their jointly adjusted p-values."""
     if sizes.groups is None:
         return [], 1.0
-    segments = Column(by, *codes(*(table[by] for table in data.tables)))
-    names = shown_names(segments, data.group, asked=True)
+    revealed = any(column.revealed for column in data.columns if column.name == by)
+    segments = Column(by, *codes(*(table[by] for table in data.tables)), revealed=revealed)
+    names = shown_names(segments, data.owners, asked=True)
     shown = dict(zip(segments.categories or (), names, strict=True))
     found = []
     for name, rows in sizes.groups.groupby("group", sort=False):

@@ -84,7 +84,7 @@ def _measured(
 
     every_loss, blamed = scored.losses(rows.old), blamed.sampled(MOST_ROWS_SEARCHED)
     losses = every_loss[blamed.both]
-    columns = [Banded.of(column, blamed.both, data.group) for column in features]
+    columns = [Banded.of(column, blamed.both, data.owners) for column in features]
     harm = Harm(
         "measured",
         "",
@@ -95,7 +95,7 @@ def _measured(
     for column in (each for each in features if each.name == data.roles.by):
         codes, names = (
             np.concatenate(column.sides)[rows.both],
-            shown_names(column, data.group, asked=True),
+            shown_names(column, data.owners, asked=True),
         )
         by = asked_segments(
             scored, every_loss[rows.both], str(column.name), codes, names, rows, alpha
@@ -132,7 +132,7 @@ def _latest(data: Pair, rows: Rows) -> dict[str, Rows]:
 def _estimated(
     data: Pair, scored: Scored, features: list[Column], rows: Rows, alpha: float
 ) -> Harm:
-    columns = [Banded.of(column, rows.both, data.group) for column in features]
+    columns = [Banded.of(column, rows.both, data.owners) for column in features]
     guess = guessed_error(scored, columns, rows, alpha)
     name, was, now = measures.ERROR, float(scored[rows.old].errors().mean()), guess.error
     highest = np.inf

@@ -2,34 +2,46 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from analysis.adaptation.tracking import quality, training
-from analysis.adaptation.tracking.feeding import loaded
+from analysis.adaptation.tracking.feeding import Receipt
 from analysis.adaptation.tracking.following import SOUND_PAST, Memory, first_needed, follow
+from analysis.adaptation.tracking.fragments import Slots
 from analysis.adaptation.tracking.plan import Plan, Settings
 from analysis.adaptation.tracking.schedule import Schedule
 from analysis.errors import InputError
-from analysis.inputs.history_file import HistoryFile
+from analysis.inputs.history_file import HistoryFile, decoding
 
 LOADED_AHEAD = 64  # periods, whose summaries are in memory at once
 Record = dict[str, Any]
+KEYS = ["period", "rows", "unfinished", "judged", "forecast", "findings", "ended", "readings"]
+KEYS += ["memory", "quality", "drift"]
 
 
-def still_valid(stored: dict[int, Record], schedule: Schedule, changed: list[int]) -> list[Record]:
-    records = []
-    for period, start in enumerate(schedule.edges[:-1].tolist()):
-        end = schedule.edges[period + 1]
-        if start not in stored or (changed and (end > min(changed) or stored[start]["unfinished"])):
+def stored(history: HistoryFile) -> dict[int, Record]:
+    with decoding():
+        return {
+            start: {key: r[key] for key in KEYS} for start, r in history.records("periods").items()
+        }
+
+
+def still_valid(stored: dict[int, Record], schedule: Schedule, changed: set[int]) -> list[Record]:
+    records, first_change = [], min(changed, default=2**62)
+    for period, (start, end) in enumerate(pairwise(schedule.edges.tolist())):
+        record, rows = stored.get(start), sum(schedule.rows[s] for s in schedule.members[period])
+        if record is None or end > first_change or record["rows"] != rows:
             break
-        records.append(stored[start])
+        if record["unfinished"] != (schedule.seen_until(period) < end):
+            break
+        records.append(record)
     return records
 
 
 def completed(
     records: list[Record],
-    history: HistoryFile,
+    slots: Slots,
     schedule: Schedule,
     plan: Plan,
     settings: Settings,
@@ -38,24 +50,21 @@ def completed(
 ) -> list[Record]:
     """`records` and those of the later periods, which are stored too."""
     edges, label, records = schedule.edges.tolist(), plan.calendar.label, list(records)
-    history.remove("periods", edges[len(records)] if records else -(2**62))
+    slots.history.remove("periods", edges[len(records)] if records else -(2**62))
     memory = Memory(**deepcopy(records[-1]["memory"])) if records else Memory()
-    reference, trained, slots, until = {}, (0, 0), history.records("slots"), 0
+    reference, trained, until = {}, (0, 0), 0
+    kinds = {name: kind for name, kind in plan.kinds.items() if name not in settings.ignore}
     if settings.training is not None:
-        trained = training.training_slots(settings.training, plan.calendar)
+        trained = training.named_slots(settings.training, plan.calendar, "training")
         if not any(trained[0] <= slot < trained[1] for slot in schedule.rows):
             raise InputError(f"There are no rows in the training period {settings.training}.")
-        reference = training.pooled(loaded(history, slots, *trained), *trained)
+        reference = training.pooled(slots.summaries(*trained, kinds), *trained)
     for period in range(len(records), len(edges) - 1):
         stage(f"Judging, {10 * period // len(edges)}0%")
         if period >= until:
             until = min(period + LOADED_AHEAD, len(edges) - 1)
             first = max(min(first_needed(schedule, period, memory), period - SOUND_PAST), 0)
-            summaries = loaded(history, slots, edges[first], edges[until])
-            wanted = summaries.kinds.keys() - set(settings.ignore)
-            summaries = replace(
-                summaries, kinds={k: v for k, v in plan.kinds.items() if k in wanted}
-            )
+            summaries = slots.summaries(edges[first], edges[until], kinds)
         start, end = edges[period : period + 2]
         record = follow(summaries, schedule, period, memory, settings.alpha, names, settings.accept)
         now = training.pooled(summaries, start, end) if reference and start >= trained[1] else {}
@@ -69,27 +78,27 @@ def completed(
                 if name in reference
             },
         }
-        history.put("periods", start, record)
+        slots.history.put("periods", start, record)
         records.append(record)
     return records
 
 
 def news(
-    records: list[Record], stored: dict[int, Record], schedule: Schedule, done: dict[int, str]
+    records: list[Record], stored: dict[int, Record], schedule: Schedule, receipt: Receipt
 ) -> list[Record]:
     """The findings that start in this run; at a first run, only those of the latest period.
 
     The same rows sent again get the same answer again, so that a retry cannot pass a gate.
     """
     starts, found = schedule.edges[:-1].tolist(), []
-    again = {slot for slot, how in done.items() if how in ("known", "replaced")}
+    again = receipt.resent
     latest = len(records) - 1 - records[-1]["unfinished"]
     for period, (start, record) in enumerate(zip(starts, records, strict=True)):
         resent = not again.isdisjoint(schedule.members[period].tolist())
         if not stored and period < latest:
             continue
         # A file that grows sends every old period again, and those have been answered.
-        retry = resent and (period >= latest or min(done) > min(schedule.rows))
+        retry = resent and (period >= latest or min(again) > min(schedule.rows))
         told = [] if retry else stored.get(start, {}).get("findings", [])
         old = {(each["column"], bool(each["fault"])) for each in told}
         found += [

@@ -1,17 +1,17 @@
 """What `track` returns. It holds summaries only, so all of it may be printed or forwarded."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from typing import Any
 
 import pandas as pd
 
-from analysis.adaptation.tracking import wording
+from analysis.adaptation.tracking import gate, wording
 from analysis.adaptation.tracking.quality import FIELDS, answers
 from analysis.adaptation.tracking.training import THRESHOLDS
-from analysis.scoring.score import LEVELS, level_of
+from analysis.scoring.score import level_of
 lazy from analysis.publishing import track_page
 
 FINDING = ["period", "column", "kind", "description", "since", "state", "fault"]
@@ -30,7 +30,8 @@ class Track:
     - `changes` has a row for each run of findings, latest first. Its `state` is new, continuing,
       ended, or normal if it lasted and became the new normal.
     - `drift` has a row for each column, on the distance from the `training` period.
-    - `verdict` is on the latest period, and `news` lists the findings that `--fail-on` judges.
+    - `verdict` is on the latest period, and `news` lists the findings that are new in this run.
+    - `stored` counts the rows that this run `added` to the history, `replaced`, and so on.
     """
 
     name: str
@@ -41,6 +42,10 @@ class Track:
     news: list[dict[str, Any]]
     training: str | None
     notes: list[str]
+    stored: dict[str, int] = field(default_factory=dict)
+    accepted: list[str] = field(default_factory=list)  # columns
+    accepted_now: list[str] = field(default_factory=list)  # those of them that this run named
+    tested: bool = True  # False if this run's rows were too few to stand as a period
 
     @cached_property
     def verdict(self) -> str:
@@ -63,7 +68,7 @@ class Track:
             periods[-1] |= {"model": answer} if record["quality"] else {}
             for found in record["findings"]:
                 findings.append({key: (found | states)[key] for key in FINDING})
-                if found["state"] == "new":
+                if found["state"] == "new" or found["column"] not in going:
                     going.get(found["column"], {})["state"] = "ended"
                     going[found["column"]] = {key: found.get(key, 0) for key in CHANGE}
                     changes.append(going[found["column"]])
@@ -120,28 +125,9 @@ class Track:
         """The measures of quality that some period has: their names, and their fields."""
         return {k: v for k, v in FIELDS.items() if any(v in r["quality"] for r in self.records)}
 
-    def reaches(self, level: str) -> bool | None:
-        """Whether anything new is broken, or is at this level of `--fail-on`; None if untested."""
-        record = wording.latest(self)
-        sized = level in LEVELS and self.training is not None
-        if any(found["fault"] or not (level == "broken" or sized) for found in self.news):
-            return True
-        if not sized:
-            return (
-                False
-                if record["judged" if level == "broken" else "forecast"] or record["findings"]
-                else None
-            )
-        bar, drifts = (
-            THRESHOLDS[level == "significant"],
-            [r["drift"] for r in self.records if r["drift"]],
-        )
-        before = drifts[-2] if len(drifts) > 1 else {}
-        return (
-            any(size >= bar > before.get(name, 0) for name, size in drifts[-1].items())
-            if drifts
-            else None
-        )
+    def reaches(self, level: str, *, new_only: bool = False) -> bool | None:
+        """Whether `--fail-on` this level would fail; None if nothing could be tested for it."""
+        return gate.reaches(self, level, new_only=new_only)
 
     def __repr__(self) -> str:
         return wording.as_text(self, width=74)
@@ -155,6 +141,7 @@ class Track:
         about = {"verdict": self.verdict, "every": self.every, "training": self.training}
         rest = {
             "news": [{key: found[key] for key in FINDING} for found in self.news],
+            "stored": self.stored,
             "notes": self.notes,
         }
         return json.dumps(about | self.plain | rest, indent=2, allow_nan=False)

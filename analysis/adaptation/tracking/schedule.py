@@ -1,7 +1,9 @@
 """Stored slots as periods: how long those are, which there are, and whether the last is over."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from datetime import datetime, timedelta
+from functools import cache, cached_property
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
@@ -19,15 +21,22 @@ STRAY_GAP, STRAYS = 90, 0.01  # usual steps, and share of the rows
 
 
 def without_strays(rows: dict[int, int]) -> dict[int, int]:
-    """A few rows dated far from the rest, as in 1900, would add thousands of empty periods."""
+    """A few rows dated in 1900 would add empty periods; a few dated ahead would be the latest."""
     slots = np.array(sorted(rows))
-    before = np.cumsum([rows[slot] for slot in slots]) / sum(rows.values())
-    far = np.diff(slots) > STRAY_GAP * max(spacing(slots), 4)
-    usual = np.median(list(rows.values())) / sum(rows.values())
-    first = np.flatnonzero(far & (before[:-1] < STRAYS)).max(initial=-1) + 1
+    counts, steps = np.array([rows[slot] for slot in slots]), np.diff(slots)
+    before = counts.cumsum()[:-1]  # each step
+    after, few = counts.sum() - before, STRAYS * counts.sum()
+    far = steps > STRAY_GAP * max(spacing(slots), 4)
+    first = np.flatnonzero(far & (before < few)).max(initial=-1) + 1
+
     # A long pause may end with one full delivery, which is no stray.
-    few = (1 - before[:-1] < min(STRAYS, usual / 2)) | (np.diff(slots) > 40 * STRAY_GAP)
-    end = np.flatnonzero(far & few & (before[:-1] > 1 - STRAYS)).min(initial=len(slots) - 1) + 1
+    half_usual = np.quantile(counts, 0.75) / 2
+    last_full = np.flatnonzero(counts > half_usual)[-1]
+    usual_step = np.quantile(steps[:last_full], 0.9) if last_full else 1
+    ahead = (np.arange(len(steps)) >= last_full) & (steps > 1.2 * usual_step)
+    ahead &= after <= max(2 * few, half_usual)
+    ahead |= (steps > 40 * STRAY_GAP) & far & (after < few)
+    end = np.flatnonzero(ahead).min(initial=len(slots) - 1) + 1
     return {int(slot): rows[slot] for slot in slots[first:end]}
 
 
@@ -99,11 +108,20 @@ class Schedule:
         late = len(self.members) > 1 and 2 * len(self.members[0]) < len(self.members[1])
         return max(first, int(late and period > 1))
 
+    @cached_property
+    def barely_begun(self) -> bool:
+        """Whether the last period has so few rows that they may all be misdated."""
+        *earlier, last = (sum(self.rows[slot] for slot in slots) for slots in self.members[-9:])
+        few = min(FEWEST_ROWS, np.median(earlier) / 10) if earlier else 0
+        return bool(last < few and len(self.members[-1]) <= 2)
+
     def seen_until(self, period: int) -> int:
         """The slot after the last one that is all there."""
         if period < len(self.members) - 1:
             return int(self.edges[period + 1])
         last, earlier = int(self.members[-1][-1]), sorted(self.rows)[-15:-1]
+        if self.barely_begun:
+            return int(self.edges[period])
         length = np.diff(self.calendar.times(np.array([last, last + 1])))[0]
         through = [
             (self.latest[s] - self.calendar.times(np.array(s))) / length for s in [*earlier, last]
@@ -118,7 +136,9 @@ class Schedule:
         return int(self.edges[-1]) if over else last + 1
 
     def usually_empty(self, period: int) -> bool:
-        """As weekends may be, or every second year."""
+        """As weekends may be, or every second year, or the hour when the clocks go forward."""
+        if self.every == "hour" and len(self.members[period - 1]) and _skipped(self.edges[period]):
+            return True
         cycle = next(iter(self.cycles[0]), 1)
         alike = self.members[period % cycle : period : cycle][-8:]
         if period < cycle:  # nothing is known yet of this day of the week
@@ -135,3 +155,17 @@ class Schedule:
         return Span(
             self.edges[first : period + 2], period - first, end, *self.cycles, week, bool(ragged)
         )
+
+
+def _skipped(hour: int) -> bool:
+    """Whether the clocks of some time zone jump over this hour, which is counted from 1970."""
+    time = datetime(1970, 1, 1) + timedelta(hours=int(hour))
+    if time.weekday() < 4 or time.hour > 3:  # clocks change in the night, near a weekend
+        return False
+    offsets = ((zone.utcoffset(time), zone.utcoffset(time.replace(fold=1))) for zone in _zones())
+    return any(old is not None and new is not None and old < new for old, new in offsets)
+
+
+@cache
+def _zones() -> list[ZoneInfo]:
+    return list(map(ZoneInfo, available_timezones()))

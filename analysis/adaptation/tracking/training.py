@@ -12,7 +12,7 @@ from analysis.inputs.pairing.privacy import FEWEST_ROWS
 THRESHOLDS = 0.1, 0.2  # shares of rows, from which drift is low and significant
 
 
-def training_slots(named: str, calendar: Calendar) -> tuple[int, int]:
+def named_slots(named: str, calendar: Calendar, argument: str) -> tuple[int, int]:
     """The first slot of a period such as 2013Q1, or of FIRST..LAST, and the slot after its last."""
     first, _, last = named.partition("..")
     try:
@@ -23,7 +23,7 @@ def training_slots(named: str, calendar: Calendar) -> tuple[int, int]:
             times = [end.timestamp() for end in ends]
     except ValueError:
         raise InputError(
-            f"{option('training')} is a period such as 2013, 2013Q1, 2013-01 or "
+            f"{option(argument)} is a period such as 2013, 2013Q1, 2013-01 or "
             f"2013-01-07..2013-03-31, not {named!r}."
         ) from None
     start, end = calendar.slots(np.array(times)).tolist()

@@ -15,9 +15,13 @@ def unit(track: Track) -> str:
 
 
 def latest(track: Track) -> dict[str, Any]:
+    return track.records[latest_index(track.records)]
+
+
+def latest_index(records: list[dict[str, Any]]) -> int:
     """The last period, or the one before if too little of it has come to be judged."""
-    last = track.records[-1]
-    return track.records[-2] if not last["judged"] and len(track.records) > 1 else last
+    earlier = [index for index, record in enumerate(records[:-1]) if record["judged"]]
+    return earlier[-1] if earlier and not records[-1]["judged"] else len(records) - 1
 
 
 def verdict(track: Track) -> str:
@@ -62,7 +66,24 @@ def basis(track: Track) -> str:
     rows, first = sum(record["rows"] for record in track.records), track.records[0]["period"]
     count, odd = len(track.records), sum(bool(record["findings"]) for record in track.records)
     periods = f"{count:,} {unit(track)}{'s' * (count > 1)}"
-    return f"Followed {rows:,} rows over {periods} from {first}; {odd:,} had a finding."
+    return f"Followed {rows:,} rows over {periods} from {first}; {odd:,} had a finding." + _stored(
+        track
+    )
+
+
+def _stored(track: Track) -> str:
+    if not track.stored:
+        return ""
+    count = {key: f"{number:,}" for key, number in track.stored.items()}
+    words = f" This run added {count['added']} rows to the history and replaced {count['replaced']}"
+    clauses = {
+        "replacements": " with {}",
+        "known": "; it already had {}",
+        "forgotten": ". It forgot {} rows",
+        "outcomes": ". It stored {} outcomes",
+        "outcomes_replaced": ". It dropped {} earlier outcomes",
+    }
+    return words + "".join(c.format(count[k]) for k, c in clauses.items() if track.stored[k]) + "."
 
 
 def change_line(track: Track, change: dict[str, Any]) -> str:

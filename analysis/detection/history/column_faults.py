@@ -392,6 +392,24 @@ def length(series: Series) -> Finding | None:
     return None
 
 
+def dimensions(series: Series) -> Finding | None:
+    """Vectors of a length that the past did not have, in more than the odd row."""
+    split, size = series.span.split, series.span.size
+    if not len(series.past_outline):
+        return None
+    usual = np.rint(np.median(series.past_outline))
+    odd = series.by_slot(np.abs(series.numbers - usual) > 0.5)
+    before = odd[:split].sum() / series.present[:split].sum()
+    since = split + onset(odd[split:], series.present[split:], before)
+    if odd[since:].sum() <= max(2, (0.01 + 3 * before) * series.present[since:].sum()):
+        return None
+    now = series.outline(since, size)
+    others = now[np.abs(now - usual) > 0.5]
+    share = odd[since:].sum() / series.present[since:].sum()
+    words = f"length {usual:,.0f} → {np.median(others):,.0f}, in {share:.0%} of the rows"
+    return _fault(series, "length", "has vectors of a new length", words, since, 0.5)
+
+
 def clock(series: Series) -> Finding | None:
     """The day's pattern of rows, moved by two hours or more. One hour is summer time."""
     split, size = series.span.split, series.span.size
@@ -428,6 +446,7 @@ def fault_in(series: Series) -> Finding | None:
         Kind.NUMBER: [out_of_range, rounding, one_value],
         Kind.CATEGORY: [one_value, categories],
         Kind.LENGTH: [length],
+        Kind.VECTOR: [dimensions],
         Kind.HOUR: [clock],
         Kind.GAPS: [],
     }

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.detection.history.summaries import ALL, MARKS, PRESENT, Kind, Summaries
-from analysis.detection.history.tallies import FINEST, KEY, Tally, binned, numbers_of
-from analysis.inputs.pairing.privacy import FEWEST_ROWS
+from analysis.detection.history.summaries import ALL, MARKS, PRESENT, ROUND, Kind, Summaries
+from analysis.detection.history.tallies import FINEST, KEY, Tally, binned, number_keys, numbers_of
+from analysis.inputs.pairing.columns import in_half_precision, through
+from analysis.inputs.pairing.privacy import FEWEST_ROWS, unnamed
 
 OUTLINE = 2000  # values that stand for a stretch
 
@@ -96,6 +97,8 @@ class Series:
         if gone := [slot - span.first for slot in left_out if 0 <= slot - span.first < span.split]:
             self.marks[gone] = 0
             tally = tally[self.marks[tally.slots - span.first, ALL] > 0]
+        if self.kind is Kind.NUMBER and (rounded := _at_half_precision(tally)):
+            tally, self.marks[:, ROUND:] = rounded, 0
         self.rows, self.present = self.marks[:, ALL], self.marks[:, PRESENT]
         self.slots, self.counts = tally.slots - span.first, tally.counts
         self.starts = self.slots.searchsorted(np.arange(span.size + 1))
@@ -155,14 +158,44 @@ class Series:
     def past_outline(self) -> np.ndarray:
         return self.outline(0, self.span.split)
 
+    @cached_property
+    def _ranks(self) -> dict[int, int]:
+        """Of the keys, from the commonest."""
+        counts = self.pooled(0, self.span.size)
+        ordered = counts.keys[np.argsort(-counts.counts, kind="stable")].tolist()
+        return {key: rank for rank, key in enumerate(ordered)}
+
     def label(self, key: int) -> str:
         """A category as a report may name it."""
         if self.kind is Kind.CATEGORY:
-            return self._names.get(key, "an unnamed value")
+            return self._names.get(key) or unnamed(self._ranks.get(key, len(self._ranks)))
         return f"{float(numbers_of(np.array([key]))[0]):z,.4g}"
 
     def quotable(self, first: int, end: int) -> bool:
         return bool(self.present[first:end].sum() >= FEWEST_ROWS)
+
+
+def _at_half_precision(tally: Tally) -> Tally | None:
+    """All the numbers in half precision, if the first or last slot was stored so and others not."""
+
+    def halved(keys: np.ndarray) -> np.ndarray:
+        return binned(number_keys(_halves(keys)), keys & -keys)
+
+    slots = np.append(tally.cells[:1], tally.cells[-1:]) >> 32
+    ends = (tally.between(slot, slot + 1) for slot in slots)
+    for keys in (end.keys for end in ends if end.cells[0] & FINEST):
+        if (halved(keys) == keys).all() and in_half_precision(_halves(keys)):
+            rounded = halved(tally.keys)
+            return (
+                None
+                if (rounded == tally.keys).all()
+                else Tally.of(tally.slots, rounded, tally.counts)
+            )
+    return None
+
+
+def _halves(keys: np.ndarray) -> np.ndarray:
+    return through(numbers_of(keys), np.float16)
 
 
 _SPREAD = np.sort(np.arange(OUTLINE) * (np.sqrt(5) - 1) / 2 % 1)

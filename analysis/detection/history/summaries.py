@@ -35,6 +35,7 @@ class Kind(StrEnum):
     NUMBER = "number"
     CATEGORY = "category"
     LENGTH = "length"  # of text, identifiers and lists
+    VECTOR = "vector"  # its length, which must never change
     HOUR = "hour"  # of the day, for dates
     GAPS = "gaps"  # nothing more
 

@@ -1,7 +1,7 @@
 """Judge the current table of a pair by the reference's own past, or without dates by its rows."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from analysis.detection.history.summaries import Kind, Values, merged, summarise
 from analysis.detection.history.tallies import binned, text_keys
 from analysis.inputs.pairing import Aside, Column, Pair, as_moments, as_numbers, holds_dates
 from analysis.inputs.pairing.privacy import quoted, without_identities
+from analysis.inputs.pairing.vectors import holds_vectors
 
 WANTED_PAST = 10  # periods
 LOOK_BACK, FEWEST_PERIODS = 800, 38  # slots, or periods if that is further
@@ -60,15 +61,18 @@ def judge_pair(data: Pair, alpha: float = 0.05) -> History:
     # A new cluster of vectors is no fault, so only their gaps and lengths are checked.
     aside = data.set_aside | {c.name: Aside.LISTS for c in data.columns if c.vectors}
     for column in (column for column in data.columns if not column.vectors):
-        shown = without_identities(column, data.group)
-        names[str(column.name)] = category_names(
-            column if column.categories else shown, shown.categories or ()
-        )
+        shown = without_identities(column, data.owners)
+        keys = binned(text_keys(column.categories or shown.categories or ())).tolist()
+        names[str(column.name)] = dict(zip(keys, map(quoted, shown.categories or ()), strict=True))
         for side, numbers in zip(sides, shown.sides, strict=True):
             side.append(_compared(column, shown, numbers))
     for name, why in aside.items():
-        for side, table in zip(sides, data.tables, strict=True) if why not in UNCHECKED else ():
-            side.append(set_aside_values(name, table[name], why))
+        if why in UNCHECKED:
+            continue
+        vectors = why is Aside.LISTS and holds_vectors(data.tables[0][name])
+        for side, table in zip(sides, data.tables, strict=True):
+            values = set_aside_values(name, table[name], why)
+            side.append(replace(values, kind=Kind.VECTOR) if vectors else values)
     summaries = merged(map(summarise, slots, sides, strict=True))
     within = data.time is not None and 2 * np.ptp(data.time[1]) < np.ptp(data.time[0])
     return History(judge(summaries, span, alpha, names=names, overlapping=within), calendar, span)
@@ -78,14 +82,6 @@ def _compared(column: Column, shown: Column, numbers: np.ndarray) -> Values:
     if categories := column.categories or shown.categories:
         return Values(str(column.name), Kind.CATEGORY, numbers, categories)
     return Values(str(column.name), Kind.NUMBER, numbers)
-
-
-def category_names(column: Column, shown: Sequence[str]) -> dict[int, str]:
-    """By key, the categories that may be named."""
-    keys = binned(text_keys(column.categories or ())).tolist()
-    return {
-        key: quoted(name) for key, name in zip(keys, shown, strict=True) if quoted(name) != name
-    }
 
 
 def set_aside_values(

@@ -1,11 +1,9 @@
 """A monitor as a ZIP archive of JSON and plain arrays. `book/stored.md` gives the layout."""
 
 import json
-import zlib
 from dataclasses import asdict
 from os import PathLike
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -52,6 +50,7 @@ def save(monitor: Monitor, path: str | PathLike[str]) -> None:
         "freedom": dependence.freedom,
     } | dict(zip(("cuts", "hits", "present"), dependence.previous or (), strict=False))
     with atomic(path) as draft, draft.open("wb") as file:
+        draft.chmod(0o600)  # it holds values from the stream
         np.savez_compressed(file, **arrays)
 
 
@@ -68,10 +67,10 @@ def load(path: str | PathLike[str]) -> Monitor:
             return _restored(about, arrays)
     except InputError:
         raise
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error:
-        raise InputError(f"{path} is not a saved monitor, or is damaged.") from None
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except Exception as error:  # ZIP and NumPy each have many ways to meet a changed byte
+        raise InputError(f"{path} is not a saved monitor, or is damaged.") from error
 
 
 def _restored(about: dict[str, Any], arrays: Any) -> Monitor:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.inputs.pairing.columns import in_half_precision, through
 from analysis.scoring import distances, presorted
 from analysis.scoring.count_tables import category_cells
 from analysis.scoring.score import WEIGHTS, combine, score_sorted
@@ -94,16 +95,23 @@ def category_counts(long: Summary, short: Summary) -> np.ndarray:
 
 
 def same_precision(long: Summary, short: Summary) -> tuple[Summary, Summary]:
-    """If some values have been through single precision and others have not, put all through it."""
+    """If some values have been stored in fewer bits than others, put all through those bits."""
     sample = np.concatenate([long.values, short.values])
-    with np.errstate(over="ignore", invalid="ignore"):
-        single = sample[sample.astype(np.float32) == sample]
-        # Whole numbers and short fractions such as 0.25 are the same at either precision.
-        mixed = len(single) < len(sample) and (single * 64 % 1 > 0).any()
-        if not mixed or np.ptp(sample) < 1e-4 * np.abs(sample).max():
-            return long, short
-        old, new = (replace(s, values=s.values.astype("f4").astype(float)) for s in (long, short))
-    return old, new
+    if long.categories or not len(sample):
+        return long, short
+    for kind, resolution in ((np.float16, 1e-2), (np.float32, 1e-4)):
+        narrow = sample[through(sample, kind) == sample]
+        with np.errstate(invalid="ignore"):
+            # Whole numbers and short fractions such as 0.25 are the same at any precision.
+            stored = (
+                in_half_precision(narrow) if kind is np.float16 else (narrow * 64 % 1 > 0).any()
+            )
+            resolved = np.ptp(sample) >= resolution * np.abs(sample).max()
+        many = kind is np.float32 or 10 * len(narrow) > len(short.values)
+        if stored and many and resolved and len(narrow) < len(sample):
+            old, new = (replace(s, values=through(s.values, kind)) for s in (long, short))
+            return old, new
+    return long, short
 
 
 def far_outside(long: Summary, short: Summary) -> bool:

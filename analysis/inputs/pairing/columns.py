@@ -13,7 +13,7 @@ from pandas.api import types
 lazy import polars as pl
 
 from analysis.inputs.spellings import EXACT, MISSING, TYPED, are_dates
-lazy from analysis.inputs.dates import read_dates
+lazy from analysis.inputs.dates import read_dates, zone_offsets
 
 Sides = tuple[np.ndarray, np.ndarray]
 # Rules that look at values read this many first, so that most columns cost almost nothing.
@@ -36,6 +36,7 @@ class Column:
     categories: tuple[str, ...] | None = None
     declared: bool = False  # the user said that it holds categories
     vectors: bool = False  # the categories are clusters of the column's vectors
+    revealed: bool = False  # the user asked for all of its values to be named
     _outline: list[np.ndarray] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @property
@@ -72,7 +73,8 @@ def _both_as_numbers(before: pd.Series, after: pd.Series) -> tuple[np.ndarray, n
     """Both sides at one precision, or None for text, flags and declared categories."""
     dtypes = before.dtype, after.dtype
     if all(isinstance(dtype, np.dtype) and dtype.char in "fbBhH" for dtype in dtypes):
-        return before.to_numpy(np.float32), after.to_numpy(np.float32)  # exact, and half the size
+        # Exact, and half the size.
+        return same_precision(before.to_numpy(np.float32), after.to_numpy(np.float32))
     if all(isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes):
         return None
     if all(dtype.kind == "b" for dtype in dtypes):
@@ -82,7 +84,7 @@ def _both_as_numbers(before: pd.Series, after: pd.Series) -> tuple[np.ndarray, n
     for dtype, side in zip(dtypes, (x, y), strict=True):
         if dtype.kind != "f" and np.fmax.reduce(side[:PEEK]) > EXACT and _all_whole(before, after):
             return None  # long identifiers, which floats would merge
-    return (x, y) if all(dtype.kind in "iu" for dtype in dtypes) else _same_precision(x, y)
+    return (x, y) if all(dtype.kind in "iu" for dtype in dtypes) else same_precision(x, y)
 
 
 def _all_whole(*sides: pd.Series) -> bool:
@@ -123,7 +125,10 @@ def holds_dates(column: pd.Series) -> bool:
 
 
 def as_moments(column: pd.Series) -> np.ndarray | None:
-    """Dates as seconds since 1970, NaN where empty; None if some are unreadable or ambiguous."""
+    """Dates as seconds since 1970 by the local clock, NaN where empty.
+
+    None if some are unreadable or ambiguous.
+    """
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     if column.dtype.kind != "M":
@@ -132,8 +137,10 @@ def as_moments(column: pd.Series) -> np.ndarray | None:
         whole = [dates for dates in read_dates(text).values() if not dates.has_nulls()]
         if not whole or not whole[0].equals(whole[-1]):
             return None
-        return np.append(whole[0].dt.epoch("us").to_numpy() / 1e6, np.nan)[places]
-    moments = column.dt.tz_convert(None) if column.dt.tz else column
+        return np.append((whole[0] + zone_offsets(text)).dt.epoch("us").to_numpy() / 1e6, np.nan)[
+            places
+        ]
+    moments = column.dt.tz_localize(None) if column.dt.tz else column
     return (moments.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
@@ -157,16 +164,32 @@ def _labels(values: Any) -> pa.Array:
     return pc.utf8_trim_whitespace(joined)
 
 
-def _same_precision(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """If one side has been through float32 and the other has not, put both through it."""
+def same_precision(x: np.ndarray, y: np.ndarray) -> Sides:
+    """If one side has been stored in fewer bits than the other, both as those bits leave them."""
+    for kind in (np.float16, np.float32):
+        stored = [_fits(side[:PEEK], kind) and _fits(side, kind) for side in (x, y)]
+        if all(stored):
+            break
+        if any(stored) and (kind is np.float32 or in_half_precision(x if stored[0] else y)):
+            return through(x, kind), through(y, kind)
+    return x, y
+
+
+def in_half_precision(values: np.ndarray) -> bool:
+    """Whether they fit in 16 bits and need them all, which counts and quarters do not."""
+    some = values[:PEEK][np.isfinite(values[:PEEK])]
+    if not _fits(some, np.float16):
+        return False
+    return bool(4 * np.count_nonzero(some.astype(np.float16).view(np.uint16) & 7) > len(some))
+
+
+def through(values: np.ndarray, kind: type) -> np.ndarray:
+    """Rounded to a narrower kind of float. Values too large for it stay as they are."""
     with np.errstate(over="ignore"):
-        for part in (slice(PEEK), slice(None)):
-            single = [
-                np.array_equal(side[part].astype(np.float32), side[part], equal_nan=True)
-                for side in (x, y)
-            ]
-            if not any(single):
-                return x, y
-        if all(single):
-            return x, y
-        return x.astype(np.float32).astype(np.float64), y.astype(np.float32).astype(np.float64)
+        narrow: np.ndarray = values.astype(kind)
+    return np.where(np.isinf(narrow), values, narrow)
+
+
+def _fits(values: np.ndarray, kind: type) -> bool:
+    with np.errstate(over="ignore"):
+        return np.array_equal(values.astype(kind), values, equal_nan=True)

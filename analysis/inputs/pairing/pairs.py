@@ -20,6 +20,7 @@ from analysis.inputs.pairing.columns import (
 )
 from analysis.inputs.pairing.copies import distinct_rows
 from analysis.inputs.pairing.periods import in_order
+from analysis.inputs.pairing.privacy import owners_of
 from analysis.inputs.pairing.roles import (
     FEWEST_GROUPS,
     Aside,
@@ -54,6 +55,7 @@ class Pair:
     distinct: Sides | None = None  # each side's rows that are no copies, if many are
     # By column name. A pair with fewer columns shares it; one with other rows needs its own.
     memories: dict[Hashable, int] = field(default_factory=dict, repr=False)
+    owners: Sides | None = None  # like `group`, but for privacy, whatever the tests assume
 
     @property
     def follows_groups(self) -> bool:
@@ -67,15 +69,15 @@ class Pair:
 
     def take(self, old: np.ndarray, new: np.ndarray) -> Pair:
         """These rows of each side's arrays."""
-        time, group = (
-            sides and (sides[0][old], sides[1][new]) for sides in (self.time, self.group)
+        time, group, owners = (
+            sides and (sides[0][old], sides[1][new])
+            for sides in (self.time, self.group, self.owners)
         )
         columns = [
-            Column(c.name, c.reference[old], c.current[new], c.categories, c.declared, c.vectors)
-            for c in self.columns
+            replace(c, reference=c.reference[old], current=c.current[new]) for c in self.columns
         ]
         fresh: dict[str, Any] = {"sizes": (len(old), len(new)), "distinct": None, "memories": {}}
-        return replace(self, columns=columns, time=time, group=group, **fresh)
+        return replace(self, columns=columns, time=time, group=group, owners=owners, **fresh)
 
     def without_copies(self) -> Pair:
         return self if self.distinct is None else self.take(*self.distinct)
@@ -87,6 +89,7 @@ def pair(
     *,
     ignore: Iterable[Hashable] = (),
     categorical: Iterable[Hashable] = (),
+    show: Iterable[Hashable] = (),
     independent: bool = False,
     **named: Hashable | None,
 ) -> Pair:
@@ -94,9 +97,16 @@ def pair(
 
     Columns are matched by name, ignoring order, case and spacing; arrays by position.
     """
+    ignore, categorical = ([x] if isinstance(x, str) else list(x) for x in (ignore, categorical))
     if isinstance(reference, pd.Series) and isinstance(current, pd.Series):
         current = current.rename(reference.name)
     before, after = matched(as_frame(reference, "reference"), as_frame(current, "current data"))
+    (old, index), (new, other) = with_date_index(before), with_date_index(after)
+    if index is not None and other is not None:
+        before, after = old, new if index in new else new.rename(columns={other: index})
+        taken = [*ignore, *categorical, *named.values()]
+        if named.get("time") is None and not independent and index not in taken:
+            named["time"] = index
     if not (shared := [name for name in before if name in after]):
         raise InputError("The two tables have no columns in common.")
     known = [*before, *after]
@@ -143,14 +153,17 @@ def pair(
         typed = examined[name].column if name in examined else None
         return typed or align(name, before[name], after[name])
 
+    revealed = find(show, known)
+    columns = [column(name) for name in shared if name not in aside]
     data = Pair(
-        [column(name) for name in shared if name not in aside],
+        [replace(each, revealed=True) if each.name in revealed else each for each in columns],
         aside,
         (len(before), len(after)),
         (before, after),
         None if roles.time is None else _times(before[roles.time], after[roles.time], notes),
         None if roles.group is None else codes(before[roles.group], after[roles.group])[:2],
         replace(roles, period=calendars[0] if calendars else None),
+        owners=owners_of(before, after, [given.get("group"), group]),
     )
     if data.time is not None and holds_dates(before[roles.time]):
         free = [c for c in data.columns if c.name in examined]
@@ -221,6 +234,19 @@ def as_frame(table: Any, side: str = "table") -> pd.DataFrame:
     return frame
 
 
+def with_date_index(table: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
+    """The table with its index of dates, if it has one, as a column; and that column's name."""
+    levels = (table.index.get_level_values(level) for level in range(table.index.nlevels))
+    dates = next(
+        (each for each in levels if isinstance(each, pd.DatetimeIndex | pd.PeriodIndex)), None
+    )
+    if dates is None:
+        return table, None
+    name = "(index)" if dates.name is None else str(dates.name)
+    table = table.reset_index(drop=True)
+    return table if name in table else table.assign(**{name: dates}), name
+
+
 def matched(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give both frames the same names for the same columns."""
     unnamed = [isinstance(frame.columns, pd.RangeIndex) for frame in (before, after)]
@@ -234,4 +260,8 @@ def matched(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, pd
         return before.set_axis(names, axis=1), after.set_axis(names, axis=1)
     free = {name_key(name): name for name in before if name not in after}
     renamed = [name if name in before else free.pop(name_key(name), name) for name in after]
-    return before, after.set_axis(renamed, axis=1)
+    after = after.set_axis(renamed, axis=1)
+    for name in before.select_dtypes("datetimetz"):  # so that both are read by one clock
+        if name in after and isinstance(after[name].dtype, pd.DatetimeTZDtype):
+            after[name] = after[name].dt.tz_convert(before[name].dt.tz)
+    return before, after

@@ -1,39 +1,64 @@
 """Which of a column's values may appear in a report. In doubt a value is numbered, not named.
 
-A value is named only if it is plainly a category: many rows share it, it is short, and neither it
-nor its header could be a person's name, number or words.
+A value is named only if it is plainly a category: many rows and groups share it, and the column is
+not about people. Among many values it must also be short, and unlike a person's name.
 """
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.inputs.headers import Holds, held_by
-from analysis.inputs.pairing.columns import Column, Sides
+from analysis.errors import option
+from analysis.inputs.headers import Holds, held_by, names_subject
+from analysis.inputs.pairing.columns import Column, Sides, codes
+from analysis.inputs.pairing.roles import FEWEST_GROUPS
+from analysis.inputs.pairing.vectors import holds_lists
+from analysis.printing import listed
 
 FEWEST_ROWS = 10  # behind any value that is named or drawn
 FEWEST_OWNERS = 3  # many rows about one customer are still one customer
+FEW_VALUES = 30  # are categories however they are spelt
 MOST_CATEGORIES, SMALLEST_SHARE = 100, 0.005  # among more values, a rare one could single out
 LONG_NUMBER = 1e6  # telephone and identity numbers have seven digits or more
 
 _FLAGS = {"0", "1", "true", "false", "yes", "no", "y", "n"}
-_NEVER = re.compile(r"@|://|[!?\n]|[a-z]{4}\.$|(\D*\d){7}")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_CONTACT = re.compile(r"\w@\w|://|(\D*\d){7}")
+_ROUND_OR_DAY = re.compile(r"\b\d[\d,. ]*(000|001|999)\b|\b\d{4}-\d\d-\d\d\b|\b(19|20)\d\d\b")
+_REMARK = re.compile(r"[!?\n]|[a-z]{4}\.$")
+_GIVEN_NAMES = """
+    aaron adam ahmed aisha alan alex alice amanda amy ana andrea andrew angela anna anne anthony
+    barbara ben bob brian carlos carol catherine charles chen chris christopher claire daniel david
+    dr elena elizabeth emily emma eric fatima hannah hans helen james jane jason jean jennifer
+    jessica john jonathan jose joseph juan julia karen kate kevin laura linda lisa luis marco
+    margaret maria marie martin mary matthew michael michelle mike mohammed mr mrs ms muhammad nancy
+    olga oliver omar patricia paul peter pierre priya rachel raj rebecca richard robert ryan sam
+    sandra sara sarah sophie stephen steven susan thomas tom wei william yuki
+"""
+_UNNAMED = re.compile(r"\(unnamed \d+\)")
 
 
-def plain_categories(header: Hashable, values: Sequence[str], *, asked: bool = False) -> np.ndarray:
-    """Which of a column's common values read as categories. `asked`: the user said they are."""
+def plain_categories(
+    header: Hashable, values: Sequence[str], *, asked: bool = False, few: bool = False
+) -> np.ndarray:
+    """Which of a column's common values read as categories.
+
+    `asked`: the user said that they are. `few`: the column has only a few values in all.
+    """
     held = held_by(header)
     if {value.lower() for value in values} <= _FLAGS:
         return np.ones(len(values), bool)
+    vouched = asked or held is Holds.THINGS
     if held in (Holds.PEOPLE, Holds.DETAILS) or (held is Holds.SERIALS and not asked):
         return np.zeros(len(values), bool)
-    vouched = asked or held is Holds.THINGS
-    plain = np.array([_could_be_category(value, vouched) for value in values], bool)
-    if not vouched:
+    if not vouched and _names_of_people(values):
+        return np.zeros(len(values), bool)
+    plain = np.array([not _CONTACT.search(_ROUND_OR_DAY.sub("", v)) for v in values], bool)
+    if not few:
+        plain &= np.array([_is_short(value, vouched) for value in values], bool)
+    if not (few or vouched):
         # Leeds, York and New York are places; where most have two words, they may be people.
         phrases = np.array([_like_full_name(value) for value in values], bool)
         plain &= ~phrases | (2 * phrases.sum() < len(values))
@@ -41,12 +66,19 @@ def plain_categories(header: Hashable, values: Sequence[str], *, asked: bool = F
     return plain & (2 * plain.sum() >= len(values))
 
 
-def _could_be_category(value: str, vouched: bool) -> bool:
+def _names_of_people(values: Sequence[str]) -> bool:
+    """The list holds only the commonest given names, so a quarter of the values is enough."""
+    given = set(_GIVEN_NAMES.split())
+    found = sum(not given.isdisjoint(re.findall(r"[^\W\d_]+", value.lower())) for value in values)
+    return found >= max(2, len(values) / 4)
+
+
+def _is_short(value: str, vouched: bool) -> bool:
+    if _REMARK.search(value):
+        return False
     if vouched:
-        short = len(value) <= 60 and len(value.split()) <= 8
-        return short and (not _NEVER.search(value) or bool(_DAY.fullmatch(value)))
-    short = len(value) <= 30 and len(value.split()) <= 2 and sum(map(str.isdigit, value)) <= 4
-    return short and not _NEVER.search(value)
+        return len(value) <= 60 and len(value.split()) <= 8
+    return len(value) <= 30 and len(value.split()) <= 2 and sum(map(str.isdigit, value)) <= 4
 
 
 def _like_full_name(value: str) -> bool:
@@ -67,39 +99,79 @@ def labels_people(header: Hashable, values: np.ndarray) -> bool:
     return bool(np.ptp(sizes) < sizes.min() / 100 or 2 * len(np.unique(sizes)) < len(sizes))
 
 
-def shown_names(column: Column, groups: Sides | None = None, *, asked: bool = False) -> list[str]:
-    """Each category as it is if it may be named, and otherwise numbered from the commonest."""
-    names = column.categories or ()
-    codes = np.concatenate([column.reference, column.current])
-    counts = column.counts().sum(axis=0)
+def owners_of(
+    before: pd.DataFrame, after: pd.DataFrame, groups: Iterable[Hashable]
+) -> Sides | None:
+    """A code for whom each row is about: by the coarsest of `groups` and of columns like customer.
+
+    It holds even where the tests are told to ignore such a column.
+    """
+    named = [name for name in groups if name in before and name in after]
+    subjects = [name for name in before if name in after and names_subject(name)]
+    found = []
+    for name in dict.fromkeys([*named, *subjects]):
+        if holds_lists(before[name]) or holds_lists(after[name]):
+            continue
+        old, new, values = codes(before[name], after[name])
+        if (name in named or len(values) >= FEWEST_GROUPS) and len(values) < len(old) + len(new):
+            found.append((len(values), (old, new)))
+    return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def may_be_named(column: Column, owners: Sides | None = None, *, asked: bool = False) -> np.ndarray:
+    """A mask of the column's categories. This is the one rule for every output."""
+    names, asked = column.categories or (), asked or column.declared
+    if column.revealed:
+        return np.ones(len(names), bool)
+    rows, counts = np.concatenate(column.sides), column.counts().sum(axis=0)
     shown = counts >= FEWEST_ROWS
-    if groups is not None:
-        owners = pd.DataFrame({"code": codes, "owner": np.concatenate(groups)}).drop_duplicates()
-        owned = owners["code"].dropna().to_numpy(np.intp)
-        shown &= np.bincount(owned, minlength=len(names)) >= FEWEST_OWNERS
+    if owners is not None:
+        pairs = pd.DataFrame({"code": rows, "owner": np.concatenate(owners)})
+        owned = pairs["code"][pairs["owner"].isna() | ~pairs.duplicated()].dropna()
+        shown &= np.bincount(owned.to_numpy(np.intp), minlength=len(names)) >= FEWEST_OWNERS
     if not asked and len(names) > MOST_CATEGORIES:
-        shown &= counts >= SMALLEST_SHARE * len(codes)
+        shown &= counts >= SMALLEST_SHARE * len(rows)
     common = [names[code] for code in np.flatnonzero(shown)]
-    shown[shown] = plain_categories(column.name, common, asked=asked)
-    return [n if ok else k for n, ok, k in zip(names, shown, _numbered(counts), strict=True)]
+    shown[shown] = plain_categories(column.name, common, asked=asked, few=len(names) <= FEW_VALUES)
+    return shown
+
+
+def shown_names(column: Column, owners: Sides | None = None, *, asked: bool = False) -> list[str]:
+    """Each category as it is if it may be named, and otherwise numbered from the commonest."""
+    numbered = _numbered(column.counts().sum(axis=0))
+    choices = zip(
+        column.categories or (), may_be_named(column, owners, asked=asked), numbered, strict=True
+    )
+    return [name if shown else number for name, shown, number in choices]
+
+
+def unnamed(rank: int) -> str:
+    return f"(unnamed {rank + 1})"
 
 
 def _numbered(counts: np.ndarray) -> list[str]:
-    return [f"(unnamed {rank + 1})" for rank in np.argsort(-counts, kind="stable").argsort()]
+    return list(map(unnamed, np.argsort(-counts, kind="stable").argsort()))
 
 
-def without_identities(column: Column, groups: Sides | None = None) -> Column:
+def without_identities(column: Column, owners: Sides | None = None) -> Column:
     """The column as a report may describe it: values that cannot be named are numbered."""
     if column.categories is not None:
-        return replace(column, categories=tuple(shown_names(column, groups, asked=column.declared)))
-    sides = column.reference, column.current
-    if not labels_people(column.name, np.concatenate([s[:: len(s) // 5000 + 1] for s in sides])):
+        return replace(column, categories=tuple(shown_names(column, owners)))
+    sample = np.concatenate([side[:: len(side) // 5000 + 1] for side in column.sides])
+    if column.revealed or not labels_people(column.name, sample):
         return column
-    codes = pd.factorize(np.concatenate(sides))[0]
-    old, new = np.split(np.where(codes < 0, np.nan, codes), [len(column.reference)])
-    return Column(column.name, old, new, tuple(_numbered(np.bincount(codes[codes >= 0]))))
+    places = pd.factorize(np.concatenate(column.sides))[0]
+    old, new = np.split(np.where(places < 0, np.nan, places), [len(column.reference)])
+    return Column(column.name, old, new, tuple(_numbered(np.bincount(places[places >= 0]))))
 
 
 def quoted(name: str) -> str:
     """A name from `shown_names` as it stands in a sentence."""
-    return name if re.fullmatch(r"\(unnamed \d+\)", name) else repr(name)
+    return name if _UNNAMED.fullmatch(name) else repr(name)
+
+
+def withheld_note(described: Iterable[tuple[str, object]]) -> list[str]:
+    """One note, if what is said of any of these columns has a numbered value in it."""
+    columns = list(dict.fromkeys(name for name, said in described if _UNNAMED.search(str(said))))
+    note = f"Values of {listed(columns)} that could be private are numbered"
+    return [f"{note}; {option('show', columns[0])} names them."] if columns else []

@@ -16,6 +16,7 @@ import pandas as pd
 from analysis.inputs import headers
 from analysis.inputs.pairing.columns import PEEK, Column, Sides, align, as_moments, holds_dates
 from analysis.inputs.pairing.periods import FEW_PERIODS, in_order
+from analysis.inputs.pairing.vectors import holds_lists
 
 FEWEST_GROUPS = 10
 SAMPLE = 3000  # rows a side
@@ -73,12 +74,7 @@ def examine(name: Hashable, before: pd.Series, after: pd.Series) -> Examined:
         if old is None or new is None or headers.dates_a_person(name):
             return Examined(None, Aside.DATES)
         return Examined(None, Aside.DATES, _time_merit(old, new, 2))
-    firsts = (
-        side.array[side.notna().argmax()]
-        for side in (before, after)
-        if side.dtype.kind == "O" and side.dtype != "str"
-    )
-    if any(isinstance(cell, list | dict | np.ndarray) for cell in firsts):
+    if holds_lists(before) or holds_lists(after):
         return Examined(None, Aside.LISTS)
     column = align(name, before, after)
     if (periods := _periods(column, before, after)) is not None:

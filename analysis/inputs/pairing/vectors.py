@@ -18,16 +18,36 @@ from analysis.inputs.pairing.columns import Column
 
 MOST_CLUSTERS, DIRECTIONS, LEARNT_FROM = 32, 16, 5000
 ROWS_A_CLUSTER = 10  # of the smaller side
+USUAL = 0.9  # of the vectors, that must have one length
 PIECE = 20_000  # rows whose vectors are unpacked at once
 
 
+def holds_lists(column: pd.Series) -> bool:
+    if column.dtype.kind != "O" or column.dtype == "str":
+        return False
+    return any(isinstance(cell, list | dict | np.ndarray) for cell in column.dropna().iloc[:20])
+
+
+def holds_vectors(column: pd.Series) -> bool:
+    """Whether nearly all cells are lists of floats of one length."""
+    lengths = column.str.len() if holds_lists(column) else pd.Series()
+    usual = lengths == lengths.median()
+    if not usual.sum() > USUAL * lengths.count() or lengths.median() < 2:
+        return False
+    return _matrix(column[usual].iloc[:20]) is not None
+
+
 def as_clusters(name: Hashable, before: pd.Series, after: pd.Series) -> Column | None:
-    """None unless every cell is empty or a list of floats of one length."""
+    """None unless both sides hold vectors of one length. The odd other one counts as missing."""
     cells = pd.concat([before, after], ignore_index=True)
     lengths = cells.str.len()
-    if lengths.nunique() != 1 or lengths.max() < 2:
+    usual = (lengths == lengths.median()).to_numpy()
+    sides = np.split(usual, [len(before)]), (before, after)
+    if lengths.median() < 2 or any(
+        a.sum() < USUAL * b.count() for a, b in zip(*sides, strict=True)
+    ):
         return None
-    rng, known = np.random.default_rng(0), np.flatnonzero(lengths.notna())
+    rng, known = np.random.default_rng(0), np.flatnonzero(usual)
     sample = _matrix(cells.iloc[rng.permutation(known)[:LEARNT_FROM]])
     if sample is None or len(sample := sample[np.isfinite(sample).all(axis=1)]) < 4:
         return None

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from analysis.errors import InputError, option
-from analysis.inputs.dates import read_dates
+from analysis.inputs.dates import read_dates, zone_offsets
 from analysis.inputs.headers import names_birth
 from analysis.inputs.spellings import EXACT, MISSING, NEVER_A_VALUE, are_dates
 from analysis.inputs.tables.cells import (
@@ -146,7 +147,7 @@ def _dates(sides: list[FileColumn], samples: list[pl.Series]) -> bool:
         return False
     for side, sample in zip(sides, samples, strict=True):
         if side.cells.dtype == pl.Datetime:
-            side.readings = {"": side.cells}
+            side.readings = {"": side.cells.dt.epoch("us").cast(pl.Datetime("us"))}  # UTC
         elif dated(sample):
             side.read_as(_by_distinct(side.cells, births=names_birth(side.name)))
         else:  # a spreadsheet's day count, or 20240131
@@ -161,6 +162,17 @@ def _dates(sides: list[FileColumn], samples: list[pl.Series]) -> bool:
             side.proves = None
         return False
     return True
+
+
+def as_local_times(sides: list[FileColumn]) -> None:
+    """From UTC to what the clock showed, unless the files keep the clocks of different zones."""
+    if any(reading.dtype != pl.Datetime for side in sides for reading in side.readings.values()):
+        return
+    offsets = [zone_offsets(side.cells) for side in sides]
+    usual = [each.dt.total_minutes().median() or 0 for each in offsets]
+    if np.ptp(np.array(usual)) <= 60:  # summer time
+        for side, offset in zip(sides, offsets, strict=True):
+            side.readings = {order: dates + offset for order, dates in side.readings.items()}
 
 
 def _financial_years(samples: list[pl.Series]) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -18,8 +20,7 @@ NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 def parts_in(folder: Path, source: str) -> list[Path]:
     """The data files, with part 2 before part 10. Names starting with . or _ are bookkeeping."""
-    names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-    names = [name for name in names if not any(step[0] in "._" for step in name.parts)]
+    names = [path.relative_to(folder) for path in _files_under(folder)]
     found = {name: match[1].lower() for name in names if (match := PART.search(name.name))}
     if not found:
         raise InputError(f"{source} is a folder with no Parquet, CSV or JSON Lines files in it.")
@@ -30,6 +31,20 @@ def parts_in(folder: Path, source: str) -> list[Path]:
         )
     padded = {name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name)) for name in found}
     return [folder / name for name in sorted(found, key=padded.__getitem__)]
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    """Links are followed last, so that what can be reached twice is taken once, by its own name."""
+    waiting, seen = deque([folder]), set()
+    while waiting:
+        if (path := waiting.popleft()).resolve() in seen:
+            continue
+        seen.add(path.resolve())
+        if path.is_file():
+            yield path
+        for child in sorted(path.iterdir()) if path.is_dir() else ():
+            if child.name[0] not in "._":
+                (waiting.append if child.is_symlink() else waiting.appendleft)(child)
 
 
 def joined(parts: list[tuple[Path, Grid]], source: str) -> Grid:

@@ -86,7 +86,7 @@ def _read(path: Path, source: str, scratch: Path, how: Opening) -> Grid:
     path = unpacked(path, source, scratch)
     if _start(path).startswith(b"PAR1") or suffix in {".parquet", ".pq"}:
         return _read_parquet(path, source)
-    if how.encoding is not None:
+    if how.encoding is not None and not _is_utf8(path, how.encoding):
         path = _decoded(path, how.encoding, scratch / "decoded")
     if is_json or re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"]*"\s*:', _start(path)):
         if re.search(rb"^\xef\xbb\xbf|\r[^\n]", _start(path)):  # Polars takes neither
@@ -108,12 +108,20 @@ def _start(path: Path) -> bytes:
         return file.read(1024)
 
 
-def _decoded(path: Path, encoding: str, copy: Path) -> Path:
+def _is_utf8(path: Path, encoding: str) -> bool:
+    """One encoding is named for all files, and would garble those that do not need it."""
     try:
-        text = path.open(encoding=encoding)
+        "".encode(encoding)
     except LookupError:
         raise InputError(f"No encoding is named {encoding!r}. Try cp1252 or utf-16.") from None
-    with text, copy.open("w", encoding="utf-8", newline="") as out:
+    with suppress(UnicodeError), path.open(encoding="utf-8") as text:
+        # UTF-16 and ISO 2022 can pass for UTF-8, but for their nulls and escapes.
+        return not any("\0" in line or "\x1b" in line for line in text)
+    return False
+
+
+def _decoded(path: Path, encoding: str, copy: Path) -> Path:
+    with path.open(encoding=encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
         shutil.copyfileobj(text, out)
     return copy
 
@@ -178,8 +186,9 @@ def _typed_grid(scan: pl.LazyFrame, source: str, row_word: str, first: int = 0) 
     notes = [f"{source}: {name!r} holds lists, records or bytes and was left out." for name in odd]
     if len(odd) == cells.width:
         raise InputError(f"{source} has no columns of numbers, text or dates.")
-    stored_index = [name for name in cells.columns if re.fullmatch(r"__index_level_\d+__", name)]
-    cells = pl.DataFrame([_plain(column) for column in cells.drop(odd + stored_index)])
+    nameless = [c for c in cells if re.fullmatch(r"__index_level_\d+__", c.name)]  # from pandas
+    row_labels = [column.name for column in nameless if not column.dtype.is_temporal()]
+    cells = pl.DataFrame([_plain(column) for column in cells.drop(odd + row_labels)])
     rows = pl.int_range(cells.height, dtype=pl.UInt32, eager=True)
     return Grid(source, cells, rows, lambda row: f"{row_word} {first + row + 1}", notes=notes)
 
@@ -204,9 +213,9 @@ def _plain(column: pl.Series) -> pl.Series:
     if kind == pl.Duration:
         return as_seconds_text(column)
     if isinstance(kind, pl.Datetime) and kind.time_zone:
-        column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return column.dt.cast_time_unit("us")
     if kind in (pl.Date, pl.Datetime):
         return column.cast(pl.Datetime("us"))
     if column.dtype.is_numeric():
-        return column
+        return column.cast(pl.Float32) if kind == pl.Float16 else column
     return column.cast(pl.String).str.strip_chars().replace("", None)

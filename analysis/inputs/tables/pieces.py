@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,22 @@ from analysis.inputs.headers import name_key
 from analysis.inputs.tables.compressed import is_compressed
 from analysis.inputs.tables.delimited import header_lines
 from analysis.inputs.tables.folders import joined, parts_in
-from analysis.inputs.tables.formats import WORKBOOKS, Opening, parquet_shape, read_grid
+from analysis.inputs.tables.formats import (
+    STANDARD_INPUT,
+    WORKBOOKS,
+    Opening,
+    parquet_shape,
+    read_grid,
+)
 from analysis.inputs.tables.layout import Grid, NoRows
-from analysis.inputs.tables.reading import FileName, as_pandas, file_labels, typed_tables
+from analysis.inputs.tables.reading import (
+    FileName,
+    Spellings,
+    Tables,
+    as_pandas,
+    file_labels,
+    typed_tables,
+)
 
 MOST_CELLS = 5_000_000  # of Parquet
 MOST_BYTES = 32_000_000  # of text
@@ -44,8 +58,12 @@ def pieces_of(paths: Sequence[FileName], encoding: str | None = None) -> list[Pi
     places = [Path(path).expanduser() for path in paths]
     if len({path.resolve() for path in places}) < len(places):
         raise InputError("A file is named twice, so its rows would be counted twice.")
+    taken = set()
     for path, label in zip(places, file_labels(paths), strict=True):
         for file in parts_in(path, label) if path.is_dir() else [path]:
+            if file.resolve() in taken:  # as when a folder and a file in it are both named
+                continue
+            taken.add(file.resolve())
             within = file.relative_to(path) if file != path else Path(file.name)
             name = label if file == path else f"{label}/{within.as_posix()}"
             for cut in _cuts(
@@ -54,6 +72,9 @@ def pieces_of(paths: Sequence[FileName], encoding: str | None = None) -> list[Pi
                 if pieces[-1] and cut.weight + sum(each.weight for each in pieces[-1]) > 1:
                     pieces.append([])
                 pieces[-1].append(cut)
+    # Pieces may be read twice.
+    if len(pieces) > 1 and any(str(path) == STANDARD_INPUT or path.is_fifo() for path in places):
+        raise InputError("A pipe cannot be read with large files. Save it as a file too.")
     return pieces
 
 
@@ -100,21 +121,37 @@ def read_piece(
     sheet: str | None = None,
     encoding: str | None = None,
     **spelling: Any,
-) -> tuple[pd.DataFrame, list[str], dict[str, str]]:
-    """The rows, notes and unclear dates. A named column need not be in every piece."""
+) -> tuple[pd.DataFrame, Tables]:
+    """The rows, and what was learnt in reading them. A named column need not be in every piece."""
     with tempfile.TemporaryDirectory(prefix="driftbook-") as scratch:
         grids = []
         for cut in piece:
             with suppress(NoRows):
                 grids.append((cut.within, _grid(cut, Path(scratch), Opening(sheet, encoding))))
         if not grids:
-            return pd.DataFrame(), [], {}
+            return pd.DataFrame(), Tables([], [], {}, {})
         grid = joined(grids, grids[0][1].source)
         have = set(map(name_key, grid.cells.columns))
         given = {"categorical": categorical, "numeric": numeric, "ignore": ignore}
         here: dict[str, Any] = {k: [n for n in v if name_key(n) in have] for k, v in given.items()}
         tables = typed_tables([grid], **here, **spelling)
-    return as_pandas(tables.frames.pop()), tables.notes, tables.unclear_dates
+    return as_pandas(tables.frames.pop()), tables
+
+
+def proved(pieces: Sequence[Piece], **how: Any) -> Spellings:
+    """What the cells of all the pieces prove. `how` is as for `read_piece`."""
+    any_reading = how | {"decimal": "."}  # an option changes no proof, and leaves no doubt to raise
+    return reduce(agreeing, (read_piece(piece, **any_reading)[1].spellings for piece in pieces), {})
+
+
+def agreeing(earlier: Spellings, later: Spellings) -> Spellings:
+    for name in earlier.keys() & later.keys():
+        if earlier[name] != later[name]:
+            raise InputError(
+                f"Column {name!r} is written in two ways, {earlier[name]!r} and {later[name]!r}, "
+                "so some of its cells could mean either. Write them all alike."
+            )
+    return earlier | later
 
 
 def _grid(cut: Cut, scratch: Path, how: Opening) -> Grid:

@@ -14,11 +14,16 @@ from analysis.errors import InputError, option
 from analysis.inputs.dates import ORDERS
 from analysis.inputs.headers import find
 from analysis.inputs.spellings import EXACT, TYPED
-from analysis.inputs.tables.column_types import FileColumn, read_column
+from analysis.inputs.tables.column_types import FileColumn, as_local_times, read_column
 from analysis.inputs.tables.formats import STANDARD_INPUT, Opening, read_grid
 from analysis.inputs.tables.layout import Grid, named_like
 
 FileName = str | os.PathLike[str]
+Spellings = dict[str, str]  # by column: the decimal mark or date order that its cells prove
+
+
+class Unsettled(Exception):
+    """Part of a table cannot be read until the rest has shown how its cells are spelt."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Tables:
     frames: list[pl.DataFrame]
     notes: list[str]  # what was left out or assumed
     unclear_dates: dict[str, str]  # column: why its dates cannot be trusted
+    spellings: Spellings
 
 
 def read_table(
@@ -88,11 +94,16 @@ def typed_tables(
     numeric: Collection[str] = (),
     decimal: str | None = None,
     dates: str | None = None,
+    local: bool = False,
+    elsewhere: Spellings | None = None,
+    partial: bool = False,
 ) -> Tables:
     """Give each column its type.
 
     Columns to `ignore` are left as written, and so are those in only one grid, except a `target`
-    in the first.
+    in the first. Times with a zone become UTC or, if `local`, what the clock showed.
+    `elsewhere` is what other parts of the table have proved. If `partial`, some parts are still
+    unread, and a spelling that is not proved raises `Unsettled`.
     """
     if decimal not in (None, ".", ",") or dates not in (None, *ORDERS):
         raise InputError('decimal is "." or ",", and dates is "day-first" or "month-first".')
@@ -110,16 +121,24 @@ def typed_tables(
         needed = len(sides) == len(grids) or (name in outcomes and name in grids[0].cells)
         if needed and name not in skipped and not any(s.cells.dtype.is_nested() for s in sides):
             read_column(sides, forced.get(name), notes)
+            if local:
+                as_local_times(sides)
             table[name] = sides
     unclear: dict[str, str] = {}
+    proved = elsewhere or {}
     frames = []
     for index, grid in enumerate(grids):
         present = [sides for sides in table.values() if index < len(sides)]
         habits = {sides[index].proves for sides in present}
-        typed = [_settle(sides, index, habits, {decimal, dates}, unclear) for sides in present]
+        typed = []
+        for sides in present:
+            own = proved.get(sides[0].name)
+            proofs: list[set[str | None]] = [{decimal, dates}, habits, {own}, {*proved.values()}]
+            typed.append(_settle(sides, index, proofs, unclear, partial=partial))
         frame = grid.cells.with_columns(typed)
         frames.append(frame if columns is None else frame.select(dict.fromkeys(wanted).keys()))
-    return Tables(frames, notes, unclear)
+    spellings = {name: sides[0].proves for name, sides in table.items() if sides[0].proves}
+    return Tables(frames, notes, unclear, spellings)
 
 
 def as_pandas(frame: pl.DataFrame) -> pd.DataFrame:
@@ -156,18 +175,22 @@ def find_columns(names: Collection[str], known: Sequence[str]) -> list[str]:
 def _settle(
     sides: list[FileColumn],
     index: int,
-    habits: set[str | None],
-    chosen: set[str | None],
+    proofs: list[set[str | None]],
     unclear: dict[str, str],
+    *,
+    partial: bool,
 ) -> pl.Series:
-    """Choose between two readings: by the option, this file's other columns, then the format."""
+    """Choose between two readings: by the first of the `proofs` that can, then by the format."""
     side = sides[index]
     options = set(side.readings)
     # The other file is a witness only if it too is text, and in the same style.
     style = (side.grid.decimal, bool(side.grid.reread))
     alike = {s.proves for s in sides if (s.grid.decimal, bool(s.grid.reread)) == style}
     implied = side.implied_decimal() if "." in options else None
-    evidence = (options, chosen & options, habits & options, alike & options, {implied} & options)
+    evidence = [options, *(options & each for each in [*proofs, alike])]
+    if partial and all(len(found) != 1 for found in evidence):
+        raise Unsettled
+    evidence.append(options & {implied})
     choice = next((str(*found) for found in evidence if len(found) == 1), None)
     first, *_ = side.readings.values()
     if choice is None:

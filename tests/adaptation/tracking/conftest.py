@@ -20,3 +20,14 @@ def shop():
         }
     )
     return table.set_axis(np.arange(rows) // 280)
+
+
+@pytest.fixture
+def stamped(shop):
+    """The same, with a time of day."""
+    return shop.assign(day=shop.day + pd.to_timedelta(np.arange(len(shop)) % 40 / 2, "h"))
+
+
+@pytest.fixture
+def history(tmp_path):
+    return tmp_path / "shop.history"

@@ -1,4 +1,5 @@
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -7,19 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from shutil import copy
+from threading import Timer
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import InputError, cli, track
+from analysis import InputError, parallel, track
 from analysis.inputs.tables import pieces
+from analysis.publishing import deliveries
 
 ROLES = {"every": "week", "target": "left", "score": "risk"}
-
-
-@pytest.fixture
-def history(tmp_path):
-    return tmp_path / "shop.history"
 
 
 def assert_same(first, second):
@@ -39,23 +38,15 @@ def test_runs_one_after_another_give_the_findings_of_one_run(shop, history, rows
     assert len(result.findings) >= 6
 
 
-def test_a_period_fed_again_is_replaced_and_late_rows_are_added(shop, history):
+def test_a_period_can_be_replaced_and_late_rows_added(shop, history):
     broken = shop.copy()
     broken.loc[12, "price"] = 0
     late = shop.loc[14].iloc[::40]
     track(broken[~broken.age.isin(late.age) | (broken.index != 14)], history=history, **ROLES)
-    track(shop.loc[12], history=history)
+    track(shop.loc[12], history=history, replace=True)
     for _ in "ab":
         result = track(shop.loc[14][shop.age[14].isin(late.age)], history=history, append=True)
     assert_same(result, track(shop, **ROLES))
-
-
-def test_a_few_late_rows_never_wipe_out_their_day(shop, history):
-    track(shop.loc[:18], history=history)
-    result = track(
-        pd.concat([shop.loc[18].tail(3).assign(age=33.33), shop.loc[19]]), history=history
-    )
-    assert result.periods.rows.tolist()[-2:] == [283, 280]
 
 
 def test_outcomes_may_all_come_later(shop, history):
@@ -134,25 +125,6 @@ def test_the_first_format_still_opens(shop, history):
     assert_same(track(shop.loc[2:], history=history), track(shop, **ROLES))
 
 
-def test_fail_on_judges_only_what_is_new(shop, history, tmp_path, capsys):
-    def run(part):
-        part.to_csv(tmp_path / "new.csv", index=False)
-        return cli.main(
-            ["track", str(tmp_path / "new.csv"), "--history", str(history), "--fail-on", "broken"]
-        )
-
-    shop.loc[[8, 14, 15], "price"] *= 100
-    assert [run(shop.loc[:12]), run(shop.loc[13]), run(shop.loc[14]), run(shop.loc[14])] == [
-        0,
-        0,
-        1,
-        1,
-    ]
-    assert [run(shop.loc[15]), run(shop.loc[:16])] == [0, 0]
-    history.unlink()
-    assert run(shop.loc[0]) == 1 and "nothing could be tested" in capsys.readouterr().err
-
-
 @pytest.mark.parametrize("form", ["parquet", "csv", "jsonl", "folder", "files"])
 def test_files_read_in_pieces_give_the_frames_result(shop, tmp_path, monkeypatch, form):
     monkeypatch.setattr(pieces, "MOST_CELLS", 7000)
@@ -182,3 +154,88 @@ def test_two_dask_workers_give_the_same(shop, tmp_path, monkeypatch):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
         assert_same(track(path, scheduler=cluster.scheduler_address), track(path))
+
+
+@pytest.mark.parametrize("resent", [slice(None), slice(1, None)])
+def test_the_first_format_knows_its_rows_again(shop, history, resent):
+    copy(Path(__file__).parents[2] / "samples" / "history-1.sqlite", history)
+    with pytest.raises(InputError, match="overlap"):
+        track(shop.loc[1].assign(age=shop.age[1] + 1), history=history)
+    assert_same(track(shop.loc[resent], history=history), track(shop, **ROLES))
+
+
+def test_any_changed_byte_is_harmless_or_a_clear_error(shop, history):
+    track(shop.loc[:3], history=history, **ROLES)
+    sound, rng, refused = history.read_bytes(), np.random.default_rng(0), 0
+    for place in [*range(16, 130, 9), *rng.integers(len(sound), size=25), *range(3900, 4096, 14)]:
+        history.write_bytes(sound[:place] + bytes([sound[place] ^ 0x55]) + sound[place + 1 :])
+        try:
+            assert track(shop.loc[4], history=history).periods.rows.sum() == 5 * 280
+        except InputError:
+            refused += 1
+    assert refused > 20
+
+
+@pytest.mark.parametrize("table", ["about", "slots", "periods"])
+@pytest.mark.parametrize("record", [b"{", b"[1]", b"{}", b"null"])
+def test_a_record_of_the_wrong_shape_is_damage(shop, history, table, record):
+    track(shop.loc[:1], history=history)
+    with closing(sqlite3.connect(history)) as file, file:
+        file.execute(f"UPDATE {table} SET record = ?", [zlib.compress(record)])
+    with pytest.raises(InputError, match="damaged"):
+        track(shop.loc[2], history=history)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+def test_a_new_history_is_private_and_an_old_one_keeps_its_mode(shop, history):
+    track(shop.loc[0], history=history)
+    assert history.stat().st_mode & 0o777 == 0o600
+    history.chmod(0o640)
+    track(shop.loc[1], history=history)
+    assert history.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_read_only_history_can_be_reported_on(shop, history, monkeypatch):
+    before, content = track(shop, history=history), history.read_bytes()
+    history.chmod(0o400)
+    monkeypatch.setattr(os, "access", lambda *_: False)  # which never holds for root
+    assert_same(before, track(None, history=history))
+    assert "read-only" in track(None, history=history, every="month").notes[-1]
+    assert history.read_bytes() == content
+
+
+@pytest.mark.parametrize("mistake", [{"time": "town"}, {"ignore": "twon"}, {"every": "decade"}])
+def test_a_failed_first_run_leaves_no_file(shop, history, mistake):
+    with pytest.raises(InputError):
+        track(shop, history=history, **mistake)
+    assert not list(history.parent.iterdir())
+
+
+def test_an_empty_name_is_no_history(shop):
+    with pytest.raises(InputError, match="name is empty"):
+        track(shop, history="")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_ends_a_wait_for_the_lock(shop, history):
+    track(shop.loc[0], history=history)
+    interrupt = Timer(0.5, os.kill, [os.getpid(), signal.SIGUSR1])
+    usual = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with closing(sqlite3.connect(history, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        interrupt.start()
+        with pytest.raises(KeyboardInterrupt):
+            track(shop.loc[1], history=history)
+    signal.signal(signal.SIGUSR1, usual)
+
+
+def test_a_cluster_with_no_workers_is_an_error(shop, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(deliveries, "MOST_CELLS", 7000)
+    monkeypatch.setattr(parallel, "WORKERS_WAIT", 0.2)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, **options) as cluster,
+        pytest.raises(InputError, match="no workers"),
+    ):
+        track(shop, scheduler=cluster.scheduler_address)
