@@ -298,7 +298,7 @@ def test_standard_input_and_named_encodings(save, monkeypatch):
     assert columns(save(CLEAN.encode("utf-16")), encoding="UTF-16") == [EXPECTED]
     for encoding, message in [("ascii", "not ascii text"), ("klingon", "No encoding is named")]:
         with pytest.raises(InputError, match=message):
-            read_table(save(CLEAN), encoding=encoding)
+            read_table(save(CLEAN.encode("cp1252")), encoding=encoding)
     with pytest.raises(InputError, match="only one"):
         columns("-", "-")
 

@@ -69,7 +69,7 @@ def test_record_numbers_with_gaps_are_set_aside(name):
 
 def test_the_notes_name_only_the_dependence_that_was_allowed_for():
     before, after = (visits(seed).assign(customer=np.arange(300) % 50) for seed in (0, 1))
-    [note] = compare(before, after).notes
+    [note] = compare(before, after, ignore=["town"]).notes
     assert "same 'customer'" in note
 
 

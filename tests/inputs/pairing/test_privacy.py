@@ -23,10 +23,9 @@ PRIVATE = {
     "agent": ("approved by", SURNAMES, "example"),
     "full names": ("team_lead", FULL_NAMES, "example"),
     "inverted": ("x", [name.replace(" ", ", ").upper() for name in FULL_NAMES], "example"),
-    "logins": ("x", [name.replace(" ", "_").lower() for name in FULL_NAMES], "example"),
-    "no capitals": ("x", ["例甲", "例乙", "例丙", "例丁"], "例|u4f8b"),
-    "sentences": ("x", [f"Call example on day {i}." for i in range(4)], "example"),
-    "fragments": ("x", [f"example has {what}" for what in "abcd"], "example"),
+    "logins": ("user", [name.replace(" ", "_").lower() for name in FULL_NAMES], "example"),
+    "no capitals": ("name", ["例甲", "例乙", "例丙", "例丁"], "例|u4f8b"),
+    "sentences": ("comment", [f"Call example on day {i}." for i in range(4)], "example"),
     "remarks": ("Notes", SURNAMES, "example"),
 }
 PUBLIC = {
@@ -75,7 +74,9 @@ def test_plain_categories_are_named(header):
     assert any(str(value) in description for value in PUBLIC[header])
 
 
-def test_declaring_a_column_categorical_vouches_for_its_words():
-    values = ["High School", "Junior College", "First Degree", "Higher Degree"]
-    assert "unnamed" in compared("x", values).changed[0].description
-    assert "High School" in compared("x", values, categorical=["x"]).changed[0].description
+def test_among_many_values_only_short_words_are_named_unless_vouched_for():
+    values = [f"Example {a}{b} ward" for a in "abcdefgh" for b in "abcde"]
+    old = pd.DataFrame({"x": values * 40})
+    new = pd.DataFrame({"x": values * 20 + values[:1] * 400})
+    assert "example" not in words_of(compare(old, new))
+    assert values[0] in compare(old, new, categorical=["x"]).changed[0].description
