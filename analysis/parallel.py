@@ -1,6 +1,7 @@
 """Work on several cores: threads across columns, and worker processes that leave no strays."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -44,7 +45,12 @@ def spread[Result](
     if scheduler is None:
         pool = joblib.Parallel(min(MOST_THREADS, joblib.cpu_count()), "threading", "generator")
         # Each takes the caller's context, so that its messages name options as the caller does.
-        yield from pool([joblib.delayed(copy_context().run)(function, *job) for job in jobs])
+        results = pool([joblib.delayed(copy_context().run)(function, *job) for job in jobs])
+        try:
+            yield from (next(results) for _ in jobs)
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # of jobs that an error has cut short
+                results.close()
         return
     if find_spec("distributed") is None:
         raise InputError("A scheduler needs Dask: install driftbook[cluster].")

@@ -33,8 +33,13 @@ def without_strays(rows: dict[int, int]) -> dict[int, int]:
     half_usual = np.quantile(counts, 0.75) / 2
     last_full = np.flatnonzero(counts > half_usual)[-1]
     usual_step = np.quantile(steps[:last_full], 0.9) if last_full else 1
-    ahead = (np.arange(len(steps)) >= last_full) & (steps > 1.2 * usual_step)
-    ahead &= after <= max(2 * few, half_usual)
+    is_gap = steps > 1.2 * usual_step
+    later_steps = np.arange(len(steps))[::-1]
+    later_gaps = is_gap.sum() - is_gap.cumsum()
+    # Thin days that follow one another are a quiet spell.
+    scattered = (later_steps < 2) | (2 * later_gaps >= later_steps)
+    ahead = is_gap & scattered & (after <= max(2 * few, half_usual))
+    ahead[:last_full] = False
     ahead |= (steps > 40 * STRAY_GAP) & far & (after < few)
     end = np.flatnonzero(ahead).min(initial=len(slots) - 1) + 1
     return {int(slot): rows[slot] for slot in slots[first:end]}

@@ -25,7 +25,7 @@ MOST_CATEGORIES, SMALLEST_SHARE = 100, 0.005  # among more values, a rare one co
 LONG_NUMBER = 1e6  # telephone and identity numbers have seven digits or more
 
 _FLAGS = {"0", "1", "true", "false", "yes", "no", "y", "n"}
-_CONTACT = re.compile(r"\w@\w|://|(\D*\d){7}")
+_CONTACT = re.compile(r"\w@\w|://|(\D*\d){7}|\d\d \d\d \d\d")
 _ROUND_OR_DAY = re.compile(r"\b\d[\d,. ]*(000|001|999)\b|\b\d{4}-\d\d-\d\d\b|\b(19|20)\d\d\b")
 _REMARK = re.compile(r"[!?\n]|[a-z]{4}\.$")
 _GIVEN_NAMES = """
@@ -67,10 +67,11 @@ def plain_categories(
 
 
 def _names_of_people(values: Sequence[str]) -> bool:
-    """The list holds only the commonest given names, so a quarter of the values is enough."""
+    """Mostly like "Surname, Name"; or a quarter with one of the few given names that we list."""
     given = set(_GIVEN_NAMES.split())
     found = sum(not given.isdisjoint(re.findall(r"[^\W\d_]+", value.lower())) for value in values)
-    return found >= max(2, len(values) / 4)
+    inverted = sum(bool(re.fullmatch(r"[^\W\d]+, [^\W\d]+", value)) for value in values)
+    return found >= max(2, len(values) / 4) or inverted > 0.75 * len(values)
 
 
 def _is_short(value: str, vouched: bool) -> bool:

@@ -114,6 +114,11 @@ def test_a_collapse_of_the_rows_is_no_stray(shop):
     assert track(pd.concat([shop.loc[:18], shop.loc[19].iloc[::40]])).reaches("broken")
 
 
+def test_nor_is_a_quiet_spell_after_a_holiday(shop):
+    table = pd.concat([shop.loc[:18], shop.loc[19].iloc[80::8]])
+    assert track(table).periods.rows.sum() == len(table)
+
+
 def test_rows_without_a_date_are_left_out_and_many_are_a_fault(shop, status):
     assert status(shop.loc[:17]) == 0
     assert status(shop.loc[18].assign(day=shop.day[18].mask(np.arange(280) % 50 == 0))) == 0

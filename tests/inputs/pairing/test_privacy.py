@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import compare
+from analysis import compare, track
 
 FULL_NAMES = ["Example Aa", "Example Bb", "Example Cc", "Example Dd"]
 SURNAMES = ["Examplea", "Exampleb", "Examplec", "Exampled"]
@@ -26,6 +26,7 @@ PRIVATE = {
     "logins": ("user", [name.replace(" ", "_").lower() for name in FULL_NAMES], "example"),
     "no capitals": ("name", ["例甲", "例乙", "例丙", "例丁"], "例|u4f8b"),
     "sentences": ("comment", [f"Call example on day {i}." for i in range(4)], "example"),
+    "given names": ("x", ["Anna Example", "John Example", "Aa Example", "Bb Example"], "example"),
     "remarks": ("Notes", SURNAMES, "example"),
 }
 PUBLIC = {
@@ -35,6 +36,15 @@ PUBLIC = {
     "product_name": ["Green tea, 500 g", "Black tea", "Mint tea", "Fruit tea"],
     "patient_age": ["18-24", "25-34", "35-44", "45-54"],
     "store_id": [101, 102, 103, 104],
+    "board": [
+        "bed_and_breakfast",
+        "half_board",
+        "full_board",
+        "room_with_no_meals_or_drinks_at_all",
+    ],
+    "answer": ["I agree with this.", "I don't know!", "I would rather not say.", "Why ask?"],
+    "income": ["0-20,000", "20,001-50,000", "50,001-100,000", "100,001-999,999"],
+    "区分": ["食品", "衣料", "家具", "書籍"],
     "customers": [101, 102, 103, 104],
 }
 
@@ -80,3 +90,22 @@ def test_among_many_values_only_short_words_are_named_unless_vouched_for():
     new = pd.DataFrame({"x": values * 20 + values[:1] * 400})
     assert "example" not in words_of(compare(old, new))
     assert values[0] in compare(old, new, categorical=["x"]).changed[0].description
+
+
+@pytest.mark.parametrize("options", [{}, {"ignore": ["customer_id"]}])
+def test_one_customers_value_is_withheld_everywhere_until_it_is_shown(options):
+    rng, rows = np.random.default_rng(0), 4200
+    table = pd.DataFrame(
+        {
+            "day": pd.date_range("2024-01-01", periods=70).repeat(60),
+            "customer_id": [f"C{number}" for number in rng.integers(1000, 1100, rows)],
+            "condition": rng.choice(["flu", "cold", "asthma"], rows),
+        }
+    )
+    table.loc[3780::3, ["customer_id", "condition"]] = ["C7777", "gout"]
+    for check in (track, lambda whole, **more: compare(whole[:3780], whole[3780:], **more)):
+        result = check(table, **options)
+        assert "gout" not in words_of(result) and "(unnamed 4)" in words_of(result)
+        assert ["show='condition'" in note for note in result.notes].count(True) == 1
+        shown = words_of(check(table, show="condition", **options))
+        assert "gout" in shown and "unnamed" not in shown
