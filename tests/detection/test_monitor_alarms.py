@@ -1,6 +1,8 @@
 """What the monitor says of faults and changes, and that saving it changes nothing."""
 
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -107,6 +109,18 @@ def test_the_first_format_still_opens():
     monitor = Monitor.load(Path(__file__).parents[1] / "samples" / "monitor-1.npz")
     looks = monitor.update(faulty()[1620:])
     assert (2040, "load") in [(look.row, look.column) for look in looks if look.alarm]
+
+
+def test_a_saved_monitor_is_private_and_any_changed_byte_is_harmless_or_refused(tmp_path):
+    path, monitor = tmp_path / "monitor.npz", Monitor(50)
+    monitor.update(np.random.default_rng(0).normal(size=120))
+    monitor.save(path)
+    assert os.name != "posix" or path.stat().st_mode & 0o777 == 0o600
+    saved = path.read_bytes()
+    for place in range(0, len(saved), 17):
+        path.write_bytes(saved[:place] + bytes([saved[place] ^ 0x55]) + saved[place + 1 :])
+        with suppress(InputError):
+            assert Monitor.load(path).rows == 120
 
 
 def test_damaged_and_newer_files_are_refused(tmp_path):

@@ -13,9 +13,9 @@ from analysis.adaptation.tracking.fingerprints import (
     NO_KEYS,
     OUTCOME,
     Fingerprint,
-    cell_numbers,
     column_hashes,
     row_hashes,
+    text_numbers,
 )
 from analysis.adaptation.tracking.plan import Plan, Settings, with_new_columns
 from analysis.adaptation.tracking.times import times_of
@@ -201,4 +201,4 @@ def _values(name: str, cells: pd.Series, kind: Kind) -> Values:
     sized = kind in (Kind.LENGTH, Kind.VECTOR)
     why = Aside.LISTS if holds_lists(cells) else Aside.TEXT if sized else Aside.PERIOD
     cells = cells.astype("str") if why is Aside.TEXT else cells
-    return replace(set_aside_values(name, cells, why, cell_numbers), kind=kind)
+    return replace(set_aside_values(name, cells, why, text_numbers), kind=kind)

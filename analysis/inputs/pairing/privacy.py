@@ -127,14 +127,24 @@ def may_be_named(column: Column, owners: Sides | None = None, *, asked: bool = F
     rows, counts = np.concatenate(column.sides), column.counts().sum(axis=0)
     shown = counts >= FEWEST_ROWS
     if owners is not None:
-        pairs = pd.DataFrame({"code": rows, "owner": np.concatenate(owners)})
-        owned = pairs["code"][pairs["owner"].isna() | ~pairs.duplicated()].dropna()
-        shown &= np.bincount(owned.to_numpy(np.intp), minlength=len(names)) >= FEWEST_OWNERS
+        everyone = np.concatenate(owners)
+        # A sample clears the common values, and only the others need all their rows.
+        step = len(rows) // 5000 + 1
+        cleared = _owner_counts(rows[::step], everyone[::step], len(names)) >= FEWEST_OWNERS
+        rest = np.isin(rows, np.flatnonzero(shown & ~cleared))
+        shown &= cleared | (_owner_counts(rows[rest], everyone[rest], len(names)) >= FEWEST_OWNERS)
     if not asked and len(names) > MOST_CATEGORIES:
         shown &= counts >= SMALLEST_SHARE * len(rows)
     common = [names[code] for code in np.flatnonzero(shown)]
     shown[shown] = plain_categories(column.name, common, asked=asked, few=len(names) <= FEW_VALUES)
     return shown
+
+
+def _owner_counts(rows: np.ndarray, owners: np.ndarray, categories: int) -> np.ndarray:
+    """For each category. A row whose owner is not given counts as a new one."""
+    pairs = pd.DataFrame({"code": rows, "owner": owners})
+    distinct = pairs["code"][pairs["owner"].isna() | ~pairs.duplicated()].dropna()
+    return np.bincount(distinct.to_numpy(np.intp), minlength=categories)
 
 
 def shown_names(column: Column, owners: Sides | None = None, *, asked: bool = False) -> list[str]:

@@ -132,9 +132,20 @@ def test_large_days_are_known_by_their_checksums(shop, history, monkeypatch):
     assert_same(track(shop, history=history), track(shop, **ROLES))
 
 
+def test_a_strings_hash_depends_on_all_of_it_and_on_nothing_else():
+    texts = pd.Series(
+        [("a" * place + "b").ljust(size, "a") for size in range(1, 40) for place in range(size)]
+    )
+    hashes = fingerprints.text_numbers(texts)
+    assert len(set(hashes)) == len(texts)
+    assert fingerprints.text_numbers(texts[5:][::-1]).tolist() == hashes[5:][::-1].tolist()
+    assert fingerprints.text_numbers(texts[5:9]).tolist() == hashes[5:9].tolist()
+    assert np.isnan(fingerprints.cell_numbers(pd.Series([None, None], dtype="str"))).all()
+
+
 def test_hashes_are_the_same_in_every_release():
     table = pd.DataFrame({"id": ["A1", "é"], "x": [1.5, None], "day": pd.Timestamp("2024-01-01")})
-    assert fingerprints.row_hashes(table, list(table)).tolist() == [2080087363, 3486960530]
+    assert fingerprints.row_hashes(table, list(table)).tolist() == [2431195130, 2825105000]
 
 
 @pytest.mark.parametrize("choice", [{}, {"append": True}, {"replace": True}])

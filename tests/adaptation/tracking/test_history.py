@@ -18,6 +18,7 @@ from analysis import InputError, parallel, track
 from analysis.inputs.tables import pieces
 from analysis.publishing import deliveries
 
+SAMPLES = Path(__file__).parents[2] / "samples"
 ROLES = {"every": "week", "target": "left", "score": "risk"}
 
 
@@ -120,8 +121,9 @@ def test_two_runs_at_once_lose_nothing(shop, history):
     assert_same(track(None, history=history), track(shop, **ROLES))
 
 
-def test_the_first_format_still_opens(shop, history):
-    copy(Path(__file__).parents[2] / "samples" / "history-1.sqlite", history)
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_still_opens(shop, history, version):
+    copy(SAMPLES / f"history-{version}.sqlite", history)
     assert_same(track(shop.loc[2:], history=history), track(shop, **ROLES))
 
 
@@ -157,8 +159,9 @@ def test_two_dask_workers_give_the_same(shop, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("resent", [slice(None), slice(1, None)])
-def test_the_first_format_knows_its_rows_again(shop, history, resent):
-    copy(Path(__file__).parents[2] / "samples" / "history-1.sqlite", history)
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_knows_its_rows_again(shop, history, resent, version):
+    copy(SAMPLES / f"history-{version}.sqlite", history)
     with pytest.raises(InputError, match="overlap"):
         track(shop.loc[1].assign(age=shop.age[1] + 1), history=history)
     assert_same(track(shop.loc[resent], history=history), track(shop, **ROLES))
