@@ -93,6 +93,7 @@ def _periods(
 ) -> tuple[np.ndarray, int, str]:
     """Each row's period, that in which the model began, and what a period is called."""
     times, dated = times_of(table, time)
+    times = pd.Series(times).ffill().bfill().to_numpy()  # a log is written in order
     every = str(every or ("week" if dated else 1)).lower()
     if dated:
         require_names([every], LENGTHS, "period")
