@@ -6,7 +6,7 @@ NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 15))"
 .PHONY: book test lint experiments bench records claims lock clean
 
 book: $(READY)
-	$(BIN)/python -m analysis.publishing.book
+	$(BIN)/python -m driftbook.publishing.book
 
 # The tests read the built book. One thread each, since the workers already fill the cores.
 test: export DRIFTBOOK_OFFLINE = 1
@@ -20,16 +20,16 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 experiments: $(READY)
-	$(BIN)/python -m analysis.experiments $(ARGS)
+	$(BIN)/python -m driftbook.audit $(ARGS)
 
 bench: $(READY)
 	$(BIN)/python -m bench $(ARGS)
 
 claims: $(READY)
-	$(BIN)/python -m analysis.publishing.ledger $(ARGS)
+	$(BIN)/python -m driftbook.audit.ledger $(ARGS)
 
 records: $(READY)
-	$(BIN)/python -m analysis.publishing.book --record
+	$(BIN)/python -m driftbook.publishing.book --record
 
 lock: $(READY)
 	$(BIN)/uv pip compile pyproject.toml --extra dev --upgrade --universal --python-version 3.15 \

@@ -5,7 +5,7 @@ only_build_toc_files: true
 exclude_patterns: [downloads]
 bibtex_bibfiles: [references.bib]
 
-# Chapters are run by analysis.publishing.book before Jupyter Book sees them.
+# Chapters are run by driftbook.publishing.book before Jupyter Book sees them.
 execute:
   execute_notebooks: "off"
 
@@ -22,8 +22,8 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - sphinx_exercise
-    - analysis.publishing.search
-    - analysis.publishing.sphinx_fixes
+    - driftbook.publishing.search
+    - driftbook.publishing.sphinx_fixes
   config:
     autodoc_typehints: none
     toc_object_entries: false

@@ -1,31 +1,41 @@
-"""Driftbook's library: how large a change in data is, whether it is real, and what to do.
+"""What the chapters of Driftbook teach, as a map of the subject.
 
-A table passes through `inputs`, `scoring`, `detection` and `adaptation`, in that order.
+Data has drifted when new rows are distributed unlike the old ones. That raises three questions.
+
+How large is the change? `scoring`
+    Distances of one column: `ks`, `wasserstein`, `jensen_shannon`, `kl`, `psi`, `energy`, `mmd`
+    and `anderson_darling`. The severity paper adds three of them into `paper_score`.
+
+Is it more than chance? `detection`
+    `check` tests the features, a model's outputs (BBSD) or a domain classifier, from `fit_panel`.
+    `calibrate` adapts their level to a data set. `psi_by_column`, `domain_test` and
+    `score_mmd_test` are the early-warning paper's detectors.
+
+What should be done? `adaptation`
+    If the class shares moved (label shift): `em_prior`, `bbse_prior` and `correct_prior`.
+    If the features moved (covariate shift): `QuantileMap`, `by_importance` and `by_confidence`.
+    If outcomes follow them differently (concept drift): `recalibrate` and `refit`.
+    On a stream: `replay` a policy such as `Default`, or ask it for the `next_step`.
+
+`simulation` makes data whose truth is known, and `datasets` fetches real data. `studies` repeats
+the papers' experiments, with the quick `forests` that they need.
+
+The checker's names, such as `compare` and `track`, are here too. They come from `driftbook`.
 """
 
 # Lazy, so that `driftbook --help` does not wait for pandas.
 lazy from analysis.adaptation.accuracy import by_confidence, by_importance
-lazy from analysis.adaptation.comparison import Comparison, compare
 lazy from analysis.adaptation.default_policy import Default
-lazy from analysis.adaptation.label_shift import correct_prior
 lazy from analysis.adaptation.next_step import next_step
-lazy from analysis.adaptation.prior import adjust_prior, bbse_prior, em_prior
+lazy from analysis.adaptation.prior import bbse_prior
 lazy from analysis.adaptation.quantile_map import QuantileMap
-lazy from analysis.adaptation.recalibration import recalibrate
 lazy from analysis.adaptation.refit import anchored_refit, refit
+lazy from analysis.adaptation.replay import replay
 lazy from analysis.adaptation.six_weeks import six_week_rule
-lazy from analysis.adaptation.tracking.result import Track
 lazy from analysis.detection.adaptive import calibrate
-lazy from analysis.detection.detect import detect
 lazy from analysis.detection.detectors import check
 lazy from analysis.detection.early_warning import domain_test, psi_by_column, score_mmd_test
-lazy from analysis.detection.monitor import Monitor
 lazy from analysis.detection.panel import fit_panel
-lazy from analysis.detection.result import Detection
-lazy from analysis.errors import InputError
-lazy from analysis.experiments.replay import replay
-lazy from analysis.inputs.tables import read_table
-lazy from analysis.publishing.file_tracking import track
 lazy from analysis.scoring.distances import (
     anderson_darling,
     energy,
@@ -37,9 +47,21 @@ lazy from analysis.scoring.distances import (
     wasserstein,
 )
 lazy from analysis.scoring.score import first_score, paper_score, scale_on_history, second_score
-lazy from analysis.scoring.severity import severity
-lazy from analysis.scoring.severity_result import Severity
 lazy from analysis.simulation.cohort import cohort
+lazy from driftbook.api.comparing import compare
+lazy from driftbook.api.tracking import track
+lazy from driftbook.errors import InputError
+lazy from driftbook.harm.label_shift import correct_prior
+lazy from driftbook.harm.prior import adjust_prior, em_prior
+lazy from driftbook.harm.recalibration import recalibrate
+lazy from driftbook.monitor import Monitor
+lazy from driftbook.report.comparison import Comparison
+lazy from driftbook.report.track import Track
+lazy from driftbook.tables.reader import read_table
+lazy from driftbook.two_sample.detect import detect
+lazy from driftbook.two_sample.detect.result import Detection
+lazy from driftbook.two_sample.severity.result import Severity
+lazy from driftbook.two_sample.severity.table_grades import severity
 
 __all__ = [
     "Comparison",

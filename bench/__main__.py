@@ -9,7 +9,7 @@ from importlib import import_module
 import pandas as pd
 
 import bench
-from analysis.experiments import store
+from analysis.studies import store
 
 FILE = "speed.csv"
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from analysis.experiments import store
-from analysis.experiments.methods.backtest import PAST, RIVALS_FILE, TABLES, cases, periods_of
-from analysis.experiments.runner import run_tasks
+from analysis.studies import store
+from analysis.studies.runner import run_tasks
 from bench.peer_histories import PERIOD
 from bench.peers import python_for
+from driftbook.audit.methods.backtest import PAST, RIVALS_FILE, TABLES, cases, periods_of
 
 LIBRARIES = ["popmon", "NannyML", "Evidently"]
 HELD_OUT = [name for name, table in TABLES.items() if table.half == "held out"]

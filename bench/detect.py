@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from analysis import detect
-from analysis.experiments.methods import rivals
 from bench.severity import SHAPES, make_table, scipy_loop
 from bench.side_by_side import LIBRARIES, answers
 from bench.timing import best_of
+from driftbook.audit.methods import rivals
 
 # Rows and columns doubled, to show how the time grows.
 GROWTH = [(100_000, 100), (2_000_000, 20)]

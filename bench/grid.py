@@ -11,12 +11,12 @@ import numpy as np
 from scipy import stats
 from sklearn.ensemble import RandomForestClassifier
 
+from analysis.datasets.sources import available
 from analysis.detection.detectors import p_values
 from analysis.detection.panel import Panel
-from analysis.experiments.ensemble.grid import SIZES
-from analysis.experiments.ensemble.testbed import load_testbed
-from analysis.inputs.datasets.sources import available
 from analysis.simulation.scenarios import SCENARIOS
+from analysis.studies.ensemble.grid import SIZES
+from analysis.studies.ensemble.testbed import load_testbed
 from bench.timing import best_of
 
 DATASETS = ["MagicTelescope", "adult"]

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.experiments import store
-from analysis.experiments.methods import harm_trials as trials
-from analysis.experiments.methods.problems import PROBLEMS
-from analysis.experiments.runner import run_tasks
+from analysis.studies import store
+from analysis.studies.runner import run_tasks
 from bench.peers import python_for
+from driftbook.audit.methods import harm_trials as trials
+from driftbook.audit.methods.problems import PROBLEMS
 
 
 def ask(library: str, cases: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> list[dict[str, Any]]:

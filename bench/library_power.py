@@ -8,10 +8,10 @@ from itertools import product
 
 import pandas as pd
 
-from analysis.experiments import store
-from analysis.experiments.methods import power
-from analysis.simulation.arrivals import ARRIVALS
+from analysis.studies import store
 from bench.side_by_side import CHUNKS, Case, peer_answers
+from driftbook.audit.methods import power
+from driftbook.audit.methods.arrivals import ARRIVALS
 
 SEEDS, SIZES = 2, power.SIZES[1::2]  # a part of the study's, since these checks are slow
 

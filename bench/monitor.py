@@ -7,8 +7,8 @@ from river.drift import ADWIN, KSWIN
 from scipy import stats
 from scipy.spatial.distance import jensenshannon
 
-from analysis.detection.monitor import Monitor
 from bench.timing import best_of
+from driftbook.monitor import Monitor
 
 ROWS, COLUMNS, BATCH = 1_000_000, 10, 10_000
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from analysis.files import BUILD
+from analysis.paths import BUILD
 
 REQUIREMENTS = {
     "evidently": ["evidently==0.7.23", "pandas<3.1"],

@@ -18,9 +18,9 @@ import pandas as pd
 from numpy.random import Generator
 
 from analysis import detect
-from analysis.experiments import store
-from analysis.simulation import random_tables
+from analysis.studies import store
 from bench.peers import python_for
+from driftbook.audit.methods import random_tables
 
 FILE = "side-by-side.csv"
 ROWS, RUNS = 500, 100

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from analysis import track
-from analysis.inputs.datasets import load
+from analysis.datasets import load
 from bench.compare import whole_process
 from bench.peers import python_for
 from bench.timing import best_of

@@ -35,13 +35,14 @@ from scipy import stats
 
 from analysis.detection.adaptive import level_from
 from analysis.detection.detectors import DETECTORS
-from analysis.experiments.ensemble import metrics
+from analysis.simulation.scenarios import SHIFT_TYPES
+from analysis.studies.ensemble import metrics
 
 # %% tags=["hide-input"]
-from analysis.experiments.ensemble.grid import ADAPT, adaptive_levels
-from analysis.experiments.ensemble.ranks import compare_ranks
-from analysis.publishing.detector_figures import critical_difference
-from analysis.publishing.display import (
+from analysis.studies.ensemble.grid import ADAPT, adaptive_levels
+from analysis.studies.ensemble.ranks import compare_ranks
+from driftbook.publishing.detector_figures import critical_difference
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,
@@ -53,8 +54,7 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.publishing.reruns.labelled import Labelled
-from analysis.simulation.scenarios import SHIFT_TYPES
+from driftbook.publishing.reruns.labelled import Labelled
 
 case = Labelled(path, label_column, model)
 results = case.results(sizes, seeds)

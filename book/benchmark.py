@@ -34,17 +34,17 @@ import pandas as pd
 from scipy import stats
 
 from analysis.detection.detectors import BASE
-from analysis.experiments.ensemble import metrics
 from analysis.simulation.scenarios import KIND_OF, SHIFT_TYPES
+from analysis.studies.ensemble import metrics
 
 BEST = "BBSDs+X (adapt)"
 
 # %% tags=["hide-input"]
-from analysis.experiments.ensemble import printed_tables as paper
-from analysis.experiments.ensemble.ranks import compare_ranks
-from analysis.inputs.datasets import SOURCES, load
-from analysis.publishing.detector_figures import critical_difference, heat_map
-from analysis.publishing.display import (
+from analysis.datasets import SOURCES, load
+from analysis.studies.ensemble.ranks import compare_ranks
+from driftbook.audit import printed_tables as paper
+from driftbook.publishing.detector_figures import critical_difference, heat_map
+from driftbook.publishing.display import (
     BLACK,
     GREEN,
     GREY,
@@ -55,7 +55,7 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.publishing.reruns.labelled import Labelled
+from driftbook.publishing.reruns.labelled import Labelled
 
 STYLES = {
     "BBSDs": ("s", GREEN),

@@ -33,8 +33,15 @@ import numpy as np
 import pandas as pd
 
 # %% tags=["hide-input"]
-from analysis.publishing.display import BLACK, GREY, ORANGE, figure, show, table
-from analysis.publishing.reruns import cases
+from driftbook.publishing.display import (
+    BLACK,
+    GREY,
+    ORANGE,
+    figure,
+    show,
+    table,
+)
+from driftbook.publishing.reruns import cases
 
 # %% [markdown] tags=["original-data"]
 # ## The obvious answer: a moving average
@@ -258,7 +265,7 @@ table(
 # run them again.
 
 # %% tags=["original-data"]
-from analysis.inputs.datasets import load
+from analysis.datasets import load
 
 flights = load("flights").dropna(subset="dep_delay").sort_values("time_hour")
 late = (flights.dep_delay > 15).to_numpy(float)[:300_000].reshape(-1, 2000)

@@ -29,7 +29,7 @@ from html import escape
 
 from IPython.display import HTML, display
 
-from analysis.inputs.datasets import SOURCES
+from analysis.datasets import SOURCES
 
 
 def listed(*kinds):

@@ -39,12 +39,12 @@ from analysis import check
 
 # %% tags=["hide-input"]
 from analysis.detection.detectors import BASE
-from analysis.experiments import store
-from analysis.experiments.ensemble.testbed import prepare
-from analysis.publishing.detector_figures import heat_map
-from analysis.publishing.display import BLUE, ORANGE, figure, show, table
-from analysis.publishing.reruns.labelled import Labelled
 from analysis.simulation.scenarios import NO_SHIFT, SCENARIOS
+from analysis.studies import store
+from analysis.studies.ensemble.testbed import prepare
+from driftbook.publishing.detector_figures import heat_map
+from driftbook.publishing.display import BLUE, ORANGE, figure, show, table
+from driftbook.publishing.reruns.labelled import Labelled
 
 case = Labelled(path, label_column, model)
 testbed = case.testbed

@@ -37,11 +37,9 @@ import numpy as np
 import analysis
 
 # %% tags=["hide-input"]
-from analysis.inputs.datasets import load
-from analysis.publishing import track_page
-from analysis.publishing.display import table
-from analysis.publishing.report import show as show_part
-from analysis.simulation.demo import FLIGHT_ROLES, demo_flights
+from analysis.datasets import load
+from driftbook.publishing.demo import FLIGHT_ROLES, demo_flights
+from driftbook.publishing.display import show_section, table
 
 source = path or demo_flights(load("flights"))
 given = {"target": target_column, "score": score_column, "training": training}
@@ -122,7 +120,7 @@ estimate = np.exp((middle + 0.5) * 0.01)
 result = analysis.track(source, **options)
 
 # %% tags=["remove-input", "answer"]
-show_part(track_page.period_map, result)
+show_section(result, "period_map")
 
 # %% tags=["hide-input", "original-data"]
 found = result.findings.query("column == 'distance'")
@@ -149,7 +147,7 @@ table(
 # match. {{ "" if result.training else "Set the parameter training to see that here." }}
 
 # %% tags=["remove-input"]
-show_part(track_page.slow_drift, result, empty="")
+show_section(result, "slow_drift", empty="")
 
 # %% [markdown]
 # ## The model
@@ -159,7 +157,7 @@ show_part(track_page.slow_drift, result, empty="")
 # {{ "" if result.measures else "Set target_column and score_column to see that here." }}
 
 # %% tags=["remove-input"]
-show_part(track_page.model, result, empty="")
+show_section(result, "model", empty="")
 
 # %% [markdown] tags=["original-data"]
 # The share of late flights, minus the share that the model expected, swings from

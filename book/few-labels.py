@@ -44,15 +44,15 @@ from scipy.special import expit, logit
 
 from analysis import anchored_refit, recalibrate, refit
 from analysis.adaptation.scores import reliability
-from analysis.experiments import store
-from analysis.experiments.early_warning.results import gains, grid, results
-from analysis.experiments.early_warning.terms import (
+from analysis.studies import store
+from analysis.studies.early_warning.results import gains, grid, results
+from analysis.studies.early_warning.terms import (
     STUDENTS,
     load_terms,
     split_labelled,
 )
-from analysis.experiments.early_warning.trials import flagged, quality, updates
-from analysis.publishing.display import (
+from analysis.studies.early_warning.trials import flagged, quality, updates
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,

@@ -30,9 +30,9 @@
 # ## How many rows
 
 # %% tags=["remove-input"]
-from analysis.experiments import store
-from analysis.experiments.methods import power
-from analysis.publishing.display import table
+from analysis.studies import store
+from driftbook.audit.methods import power
+from driftbook.publishing.display import table
 
 plain = store.load(power.PLAIN_FILE).pivot_table(
     "detect", "size", "change", sort=False

@@ -48,11 +48,12 @@ rng = np.random.default_rng(0)
 import seaborn as sns
 
 from analysis.detection.early_warning import PSI_ALARM
-from analysis.experiments.early_warning import diagnosis
-from analysis.experiments.early_warning.results import DETECTORS, grid, results
-from analysis.experiments.early_warning.terms import load_terms
-from analysis.publishing import ledger, words
-from analysis.publishing.display import (
+from analysis.studies.early_warning import diagnosis
+from analysis.studies.early_warning.results import DETECTORS, grid, results
+from analysis.studies.early_warning.terms import load_terms
+from driftbook.audit import ledger
+from driftbook.publishing import words
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,

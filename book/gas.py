@@ -44,11 +44,12 @@ from analysis import paper_score, severity
 rng = np.random.default_rng(0)
 
 # %% tags=["hide-input"]
-from analysis.experiments import store
-from analysis.experiments.severity import case_studies as study
-from analysis.experiments.severity.claims.gas import table_10
-from analysis.inputs.datasets import load
-from analysis.publishing.display import (
+from analysis.datasets import load
+from analysis.scoring.score import column_scores
+from analysis.studies import case_studies as study
+from analysis.studies import store
+from driftbook.audit.claims.gas import table_10
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,
@@ -61,8 +62,7 @@ from analysis.publishing.display import (
     table,
     wrap,
 )
-from analysis.publishing.reruns import cases
-from analysis.scoring.score import column_scores
+from driftbook.publishing.reruns import cases
 
 GASES = ["ethanol", "ethylene", "ammonia", "acetaldehyde", "acetone", "toluene"]
 source = path or load("gas").assign(

@@ -38,13 +38,14 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 from analysis import by_confidence, by_importance, cohort, compare
+from analysis.simulation.cohort import FEATURES
 
 # %% tags=["hide-input"]
-from analysis.experiments import store
-from analysis.experiments.methods import harm_results
-from analysis.experiments.methods.harm_study import by_level, errors, over_time
-from analysis.experiments.methods.problems import make_model
-from analysis.publishing.display import (
+from analysis.studies import store
+from driftbook.audit.methods import harm_results
+from driftbook.audit.methods.harm_study import by_level, errors, over_time
+from driftbook.audit.methods.problems import make_model
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,
@@ -55,8 +56,7 @@ from analysis.publishing.display import (
     show,
     table,
 )
-from analysis.publishing.reruns import cases
-from analysis.simulation.cohort import FEATURES
+from driftbook.publishing.reruns import cases
 
 stream = cases.stream(
     path, "insects", time_column, ignore_columns, target_column

@@ -25,11 +25,18 @@ seed = 0  # another whole number deals another year
 import pandas as pd
 
 import analysis
-from analysis.experiments import capstone
-from analysis.inputs.datasets import load
+from analysis.datasets import load
+from driftbook.publishing import capstone
 
 # %% tags=["hide-input"]
-from analysis.publishing.display import BLACK, GREY, ORANGE, figure, show, table
+from driftbook.publishing.display import (
+    BLACK,
+    GREY,
+    ORANGE,
+    figure,
+    show,
+    table,
+)
 
 # %% [markdown]
 # ## Your task

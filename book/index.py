@@ -15,12 +15,12 @@
 #   out.
 
 # %% tags=["remove-input"]
-from analysis.experiments import store
-from analysis.experiments.early_warning.results import results
-from analysis.experiments.methods import power
-from analysis.experiments.methods.policy_study import held_out
-from analysis.publishing import ledger
-from analysis.publishing.display import BLUE, GREY, figure, show
+from analysis.studies import store
+from analysis.studies.early_warning.results import results
+from driftbook.audit import ledger
+from driftbook.audit.methods import power
+from driftbook.audit.methods.policy_study import held_out
+from driftbook.publishing.display import BLUE, GREY, figure, show
 
 peers = store.load("side-by-side.csv")
 peers["name"] = (peers.library + ", " + peers.check).replace(

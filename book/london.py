@@ -45,11 +45,11 @@ from analysis import paper_score, severity
 rng = np.random.default_rng(0)
 
 # %% tags=["hide-input"]
-from analysis.experiments import store
-from analysis.experiments.severity import case_studies as study
-from analysis.inputs.datasets import load
-from analysis.publishing import ledger
-from analysis.publishing.display import (
+from analysis.datasets import load
+from analysis.studies import case_studies as study
+from analysis.studies import store
+from driftbook.audit import ledger
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,
@@ -62,8 +62,8 @@ from analysis.publishing.display import (
     table,
     wrap,
 )
-from analysis.publishing.reruns import cases
-from analysis.scoring.score import level_of
+from driftbook.publishing.reruns import cases
+from driftbook.two_sample.levels import level_of
 
 source = path or load("london").assign(area=lambda t: t.area.str.title())
 case = cases.periods(

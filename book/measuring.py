@@ -45,8 +45,8 @@ from analysis import paper_score, scale_on_history
 rng = np.random.default_rng(0)
 
 # %% tags=["hide-input"]
-from analysis.experiments.severity.case_studies import all_scores
-from analysis.publishing.display import (
+from analysis.studies.case_studies import all_scores
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,
@@ -57,8 +57,8 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.publishing.reruns import cases
-from analysis.scoring.score import level_of
+from driftbook.publishing.reruns import cases
+from driftbook.two_sample.levels import level_of
 
 made_up = np.r_[rng.normal(50, 10, 2000), rng.normal(54, 13, 2000)]
 example = pd.DataFrame({"value": made_up, "period": np.repeat([1, 2], 2000)})

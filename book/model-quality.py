@@ -33,14 +33,15 @@ import pandas as pd
 from scipy import stats
 
 from analysis.detection.detectors import chi_squared
-from analysis.experiments.ensemble import metrics
-from analysis.experiments.ensemble import model_quality as mq
+from analysis.studies.ensemble import metrics
+from analysis.studies.ensemble import model_quality as mq
 
 rng = np.random.default_rng(0)
 
 # %% tags=["hide-input"]
-from analysis.experiments.ensemble import printed_tables as paper
-from analysis.publishing.display import (
+from analysis.simulation.scenarios import SHIFT_TYPES
+from driftbook.audit import printed_tables as paper
+from driftbook.publishing.display import (
     BLACK,
     GREEN,
     GREY,
@@ -49,8 +50,7 @@ from analysis.publishing.display import (
     show,
     slider,
 )
-from analysis.publishing.reruns.labelled import Labelled
-from analysis.simulation.scenarios import SHIFT_TYPES
+from driftbook.publishing.reruns.labelled import Labelled
 
 case = Labelled(path, label_column, model)
 results, testbed = case.results(sizes, seeds), case.testbed

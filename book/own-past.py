@@ -34,14 +34,21 @@ import pandas as pd
 from scipy.stats import ks_2samp
 
 import analysis
+from analysis.datasets import load
 
 # %% tags=["hide-input"]
-from analysis.experiments import store
-from analysis.experiments.methods import backtest
-from analysis.inputs.datasets import load
-from analysis.inputs.pairing.periods import weekly
-from analysis.publishing import display
-from analysis.publishing.display import BLACK, BLUE, ORANGE, figure, show, table
+from analysis.studies import store
+from driftbook.audit.methods import backtest
+from driftbook.publishing import display
+from driftbook.publishing.display import (
+    BLACK,
+    BLUE,
+    ORANGE,
+    figure,
+    show,
+    table,
+)
+from driftbook.tables.pairing.periods import weekly
 
 source = analysis.read_table(path) if path else load("flights")
 rows = weekly(source, time_column, value_column, fewest=12)

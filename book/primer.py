@@ -41,7 +41,7 @@ from analysis.simulation.cohort import FEATURES
 rng = np.random.default_rng(seed)
 
 # %% tags=["hide-input"]
-from analysis.publishing.display import (
+from driftbook.publishing.display import (
     BLUE,
     GREY,
     ORANGE,

@@ -42,13 +42,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import analysis
+from analysis.adaptation.replay import replay_each
 
 # %% tags=["hide-input"]
-from analysis.experiments import store
-from analysis.experiments.methods import policy_study as study
-from analysis.experiments.methods.problems import STREAMS, make_model
-from analysis.experiments.replay import replay_each
-from analysis.publishing.display import (
+from analysis.studies import store
+from driftbook.audit.methods import policy_study as study
+from driftbook.audit.methods.problems import STREAMS, make_model
+from driftbook.publishing.display import (
     BLACK,
     GREEN,
     GREY,
@@ -60,7 +60,7 @@ from analysis.publishing.display import (
     slider,
     table,
 )
-from analysis.publishing.reruns import cases
+from driftbook.publishing.reruns import cases
 
 stream = cases.stream(
     path, "insects", time_column, ignore_columns, target_column, amounts=True

@@ -47,10 +47,10 @@ rng = np.random.default_rng(0)
 # %% tags=["hide-input"]
 import seaborn as sns
 
-from analysis.experiments.severity import case_studies as study
-from analysis.inputs.datasets import load
-from analysis.publishing import ledger
-from analysis.publishing.display import (
+from analysis.datasets import load
+from analysis.studies import case_studies as study
+from driftbook.audit import ledger
+from driftbook.publishing.display import (
     BLUE,
     GREEN,
     GREY,
@@ -62,8 +62,8 @@ from analysis.publishing.display import (
     table,
     wrap,
 )
-from analysis.publishing.reruns import cases
-from analysis.scoring.score import level_of
+from driftbook.publishing.reruns import cases
+from driftbook.two_sample.levels import level_of
 
 source = path or load("salaries").query(f"salary_in_usd <= {study.SALARY_CUT}")
 case = cases.periods(

@@ -10,9 +10,9 @@
 import pandas as pd
 from IPython.display import HTML, display
 
-from analysis.experiments.claims import STATUSES
-from analysis.publishing import ledger
-from analysis.publishing.display import table, table_html
+from driftbook.audit import ledger
+from driftbook.audit.claim import STATUSES
+from driftbook.publishing.display import table, table_html
 
 claims = ledger.stored()
 kinds = {

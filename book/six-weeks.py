@@ -43,10 +43,10 @@ import seaborn as sns
 from sklearn.metrics import log_loss
 
 from analysis import recalibrate, refit, six_week_rule
-from analysis.experiments.early_warning.results import gains, results
-from analysis.experiments.early_warning.terms import load_terms
-from analysis.experiments.early_warning.trials import decide, detectors, fired
-from analysis.publishing.display import (
+from analysis.studies.early_warning.results import gains, results
+from analysis.studies.early_warning.terms import load_terms
+from analysis.studies.early_warning.trials import decide, detectors, fired
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,

@@ -2,8 +2,8 @@
 # # Speed
 
 # %% tags=["remove-input"]
-from analysis.experiments import store
-from analysis.publishing.display import table
+from analysis.studies import store
+from driftbook.publishing.display import table
 
 timings = store.load("speed.csv").fillna({"size": "no data"})
 machine = store.provenance("speed.csv")["settings"]

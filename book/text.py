@@ -42,9 +42,9 @@ import analysis
 rng = np.random.default_rng(0)
 
 # %% tags=["hide-input"]
-from analysis.inputs.datasets import load
-from analysis.publishing.display import BLUE, ORANGE, figure, show, table, wrap
-from analysis.publishing.reruns import cases
+from analysis.datasets import load
+from driftbook.publishing.display import BLUE, ORANGE, figure, show, table, wrap
+from driftbook.publishing.reruns import cases
 
 old, new = cases.texts(
     path or load("salaries"),

@@ -35,17 +35,17 @@ import pandas as pd
 from scipy import stats
 
 import analysis
-from analysis.simulation import random_tables as tables
+from driftbook.audit.methods import random_tables as tables
 
 rng = np.random.default_rng(0)
 
 # %% tags=["hide-input"]
-from analysis.experiments import store
-from analysis.experiments.methods import power
-from analysis.experiments.methods.rivals import scipy_loop
-from analysis.publishing import display
-from analysis.publishing.display import BLUE, ORANGE, figure, show, table
-from analysis.publishing.reruns import cases
+from analysis.studies import store
+from driftbook.audit.methods import power
+from driftbook.audit.methods.rivals import scipy_loop
+from driftbook.publishing import display
+from driftbook.publishing.display import BLUE, ORANGE, figure, show, table
+from driftbook.publishing.reruns import cases
 
 # %% [markdown] tags=["original-data"]
 # ## The obvious answer: test every column

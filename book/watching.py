@@ -35,13 +35,14 @@ import pandas as pd
 from scipy import stats
 
 from analysis import Monitor
+from analysis.simulation.streams import unchanged
+from analysis.studies import store
 
 # %% tags=["hide-input"]
-from analysis.detection.monitor.alarms import share_of_alpha
-from analysis.detection.monitor.watching import SHORTEST
-from analysis.experiments import store
-from analysis.publishing import words
-from analysis.publishing.display import (
+from driftbook.monitor.alarms import share_of_alpha
+from driftbook.monitor.watching import SHORTEST
+from driftbook.publishing import words
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,
@@ -52,8 +53,7 @@ from analysis.publishing.display import (
     show,
     table,
 )
-from analysis.publishing.reruns import cases
-from analysis.simulation.streams import unchanged
+from driftbook.publishing.reruns import cases
 
 stream = cases.stream(
     path, "electricity", time_column, ignore_columns, labelled=False

@@ -37,21 +37,21 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import analysis
+from analysis.datasets import load
 
 # %% tags=["hide-input"]
-from analysis.experiments.methods import harm_results
-from analysis.inputs.datasets import load
-from analysis.publishing import report
-from analysis.publishing.display import (
+from driftbook.audit.methods import harm_results
+from driftbook.publishing.display import (
     BLUE,
     GREY,
     ORANGE,
     figure,
     show,
+    show_section,
     table,
     wrap,
 )
-from analysis.publishing.reruns.scored import bands_of, scored_periods
+from driftbook.publishing.reruns.scored import bands_of, scored_periods
 
 # %% [markdown] tags=["original-data"]
 # ## Two months with a larger error
@@ -107,7 +107,7 @@ views = dict(zip(result.names, (old, new), strict=True))
 # This compares {{ result.names[1] }} with {{ result.names[0] }}. {{ result.verdict }}
 
 # %% tags=["own-data", "answer"]
-report.show(report.harm, result)
+show_section(result, "harm")
 
 # %% [markdown] tags=["own-data"]
 # The rest of this page works through the method on one column, {{ column }}, which is the one

@@ -42,12 +42,12 @@ import seaborn as sns
 
 from analysis import adjust_prior, bbse_prior, correct_prior, em_prior
 from analysis.adaptation.scores import reliability
-from analysis.experiments import store
-from analysis.experiments.early_warning.real_corrections import UNSEEN
-from analysis.experiments.early_warning.results import grid, results, share
-from analysis.experiments.early_warning.terms import load_terms
-from analysis.experiments.early_warning.trials import prior_corrections
-from analysis.publishing.display import (
+from analysis.studies import store
+from analysis.studies.early_warning.real_corrections import UNSEEN
+from analysis.studies.early_warning.results import grid, results, share
+from analysis.studies.early_warning.terms import load_terms
+from analysis.studies.early_warning.trials import prior_corrections
+from driftbook.publishing.display import (
     BLACK,
     BLUE,
     GREEN,

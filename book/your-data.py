@@ -47,8 +47,8 @@ result_path = None  # instead of all these, saved `compare --json` output
 # %% tags=["original-data"]
 import pandas as pd
 
-from analysis.publishing.display import table
-from analysis.simulation.demo import demo_tables
+from driftbook.publishing.demo import demo_tables
+from driftbook.publishing.display import table
 
 last_year, this_year = demo_tables()
 before = last_year.mean(numeric_only=True)
@@ -124,8 +124,8 @@ print(compare(last_year, this_year, **roles))
 from pathlib import Path
 
 from analysis import Comparison
-from analysis.publishing import report
-from analysis.publishing.file_comparison import compare_files
+from driftbook.api.file_comparison import compare_files
+from driftbook.publishing.display import show_section
 
 if result_path:
     result = Comparison.from_json(Path(result_path).read_bytes())
@@ -137,19 +137,19 @@ else:
         time=time_column, group=group_column,
         ignore=ignore_columns, categorical=categorical_columns,
     )  # fmt: skip
-report.show(report.verdict, result)
+show_section(result, "verdict")
 
 # %% [markdown]
 # ## Broken
 
 # %% tags=["remove-input"]
-report.show(report.broken, result)
+show_section(result, "broken")
 
 # %% [markdown]
 # ## Unusual
 
 # %% tags=["remove-input"]
-report.show(report.unusual, result)
+show_section(result, "unusual")
 
 # %% [markdown]
 # ## What changed
@@ -157,13 +157,13 @@ report.show(report.unusual, result)
 # Most severe first. An arrow leads from the reference, the older data, to the current data.
 
 # %% tags=["remove-input"]
-report.show(report.changes, result)
+show_section(result, "changes")
 
 # %% [markdown]
 # ## Over time
 
 # %% tags=["remove-input"]
-report.show(report.over_time, result)
+show_section(result, "over_time")
 
 # %% [markdown] tags=["original-data"]
 # > A step, as here, points to an event with a date: ask what happened that week. A slope points to
@@ -173,7 +173,7 @@ report.show(report.over_time, result)
 # ## By segment
 
 # %% tags=["remove-input"]
-report.show(report.segments, result)
+show_section(result, "segments")
 
 # %% [markdown] tags=["original-data"]
 # > A change in every segment suggests a common cause. A change in one, such as the entry grades of
@@ -183,7 +183,7 @@ report.show(report.segments, result)
 # ## Does it hurt?
 
 # %% tags=["remove-input"]
-report.show(report.harm, result)
+show_section(result, "harm")
 
 # %% [markdown] tags=["original-data"]
 # > A model can fail in two ways, with different cures. It can order cases less well, which takes
@@ -194,25 +194,25 @@ report.show(report.harm, result)
 # ## What to do
 
 # %% tags=["remove-input"]
-report.show(report.advice, result)
+show_section(result, "advice")
 
 # %% [markdown]
 # ## Every column
 
 # %% tags=["remove-input"]
-report.show(report.every_column, result)
+show_section(result, "every_column")
 
 # %% [markdown]
 # ## What this check cannot see
 
 # %% tags=["remove-input"]
-report.show(report.blind_spots, result)
+show_section(result, "blind_spots")
 
 # %% [markdown]
 # ## Assumed or left out
 
 # %% tags=["remove-input"]
-report.show(report.small_print, result)
+show_section(result, "small_print")
 
 # %% [markdown] tags=["original-data", "answer"]
 # One command tells you what is broken, what has moved, what is unusual, and whether a model has

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from analysis.inputs.datasets import sources
+from analysis.datasets import sources
 
 os.environ["DRIFTBOOK_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -3,7 +3,10 @@
 import inspect
 import json
 import re
+import subprocess
+import sys
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -12,31 +15,22 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import analysis
-from analysis.files import BOOK
+import driftbook
+from analysis.paths import BOOK
 
 RELEASED = {
     "adaptation.accuracy": "by_confidence by_importance",
-    "adaptation.comparison": "compare",
     "adaptation.default_policy": "Default",
-    "adaptation.label_shift": "correct_prior",
-    "adaptation.prior": "adjust_prior em_prior bbse_prior",
+    "adaptation.prior": "bbse_prior",
     "adaptation.quantile_map": "QuantileMap",
-    "adaptation.recalibration": "recalibrate",
     "adaptation.refit": "refit anchored_refit",
     "adaptation.six_weeks": "six_week_rule",
     "detection.adaptive": "calibrate",
-    "detection.detect": "detect",
     "detection.detectors": "check",
     "detection.early_warning": "psi_by_column domain_test score_mmd_test",
-    "detection.monitor": "Monitor",
     "detection.panel": "fit_panel",
-    "detection.result": "Detection",
-    "experiments.replay": "replay",
-    "inputs.tables": "read_table",
     "scoring.distances": "ks wasserstein jensen_shannon kl psi anderson_darling energy mmd",
     "scoring.score": "paper_score first_score second_score scale_on_history",
-    "scoring.severity": "severity",
-    "scoring.severity_result": "Severity",
     "simulation.cohort": "cohort",
 }
 
@@ -45,6 +39,27 @@ RELEASED = {
 def test_released_names_are_where_they_were_and_have_a_short_form(home):
     for name in RELEASED[home].split():
         assert getattr(import_module(f"analysis.{home}"), name) is getattr(analysis, name)
+
+
+def test_the_checkers_names_import_from_both_packages():
+    assert driftbook.__version__ == version("driftbook")
+    for name in set(driftbook.__all__) - {"__version__"}:
+        assert getattr(driftbook, name) is getattr(analysis, name)
+
+
+def test_the_checker_works_beside_a_users_own_analysis_module(tmp_path):
+    (tmp_path / "analysis.py").write_text("raise SystemExit('the wrong analysis')")
+    script = """
+import numpy as np, pandas as pd
+from driftbook import *
+from driftbook.cli import main
+table = pd.DataFrame({"day": np.arange(400) // 40, "x": np.random.default_rng(0).random(400)})
+compare(table[:200], table[200:]).to_html("a.html"), track(table).to_html("b.html")
+Monitor(40).update(table)
+table.to_csv("a.csv", index=False)
+assert main(["track", "a.csv"]) == main(["compare", "a.csv"]) == 0
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize("name", analysis.__all__)

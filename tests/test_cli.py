@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import InputError, cli
-from analysis.adaptation.comparison import findings
-from analysis.adaptation.harm import Harm, Measure
-from analysis.files import BOOK
-from analysis.publishing import chapters, console, file_comparison
-from analysis.publishing.reruns.parameters import from_yaml, typed
-from analysis.simulation.demo import demo_tables
+from analysis import InputError
+from analysis.paths import BOOK
+from driftbook import cli, console
+from driftbook.api import file_comparison
+from driftbook.comparison import findings
+from driftbook.harm import Harm, Measure
+from driftbook.publishing import chapters
+from driftbook.publishing.demo import demo_tables
+from driftbook.publishing.reruns.parameters import from_yaml, typed
 
 EXAMPLE = re.compile(r"```console\n(.*?)```", re.DOTALL)
 PAGES = [BOOK / name for name in ("commands.md", "files.md", "your-data.py")]
@@ -153,7 +155,7 @@ def test_parameters_keep_the_spelling_of_names_and_codes(folder):
 
 
 def test_data_says_where_to_get_what_is_absent(driftbook, folder, monkeypatch):
-    monkeypatch.setattr("analysis.inputs.datasets.sources.folders", lambda: [folder])
+    monkeypatch.setattr("analysis.datasets.sources.folders", lambda: [folder])
     assert re.search(r"flights +present(.|\n)*gas +absent", driftbook("data")[1])
     for action in ("verify", "fetch"):
         status, _, err = driftbook(f"data {action} gas")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from analysis.files import ROOT
-from analysis.simulation.demo import demo_tables
+from analysis.paths import ROOT
+from driftbook.publishing.demo import demo_tables
 
 
 @pytest.mark.wheel

@@ -1,6 +1,6 @@
-"""What to do about a change. Start at `comparison`, the whole check; `harm` judges the model.
+"""What to do about a change.
 
-The rest are remedies. Without labels: `prior`, `label_shift`, `quantile_map` and `accuracy`. With
-a few: `recalibration`, `refit` and `six_weeks`. On a stream: `served_model`, and the `policies`
-and `default_policy` that look after it.
+Without labels: `prior`, `quantile_map` and `accuracy`. With a few: `refit` and `six_weeks`, judged
+by `scores`. On a stream: `replay` plays a `served_model` past one of the `policies`, or past our
+`default_policy` with its `correction`, which `next_step` asks about a log.
 """

@@ -15,10 +15,10 @@ from scipy.special import ndtri
 lazy from sklearn.ensemble import HistGradientBoostingClassifier
 lazy from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from analysis.adaptation.scores import as_labelled, as_probabilities
-from analysis.errors import InputError
-from analysis.inputs.pairing import pair
-from analysis.printing import Printed
+from driftbook.errors import InputError
+from driftbook.harm.probabilities import as_labelled, as_probabilities
+from driftbook.printing import Printed
+from driftbook.tables.pairing import pair
 
 MIN_ROWS = 20
 MAX_WEIGHTING_ROWS = 20_000  # a side; past this the assumption, not sampling, limits the estimate

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from analysis.parallel import one_blas_thread
+from driftbook.parallel import one_blas_thread
 
 LANDMARKS, MOST_ROWS = 200, 2000  # the rows are those kept of each window
 RIDGE, LINEAR = 1, 2  # the penalty, and the scale of the straight terms against the curved ones

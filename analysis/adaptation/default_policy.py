@@ -6,8 +6,8 @@ import pandas as pd
 from analysis.adaptation.correction import Correction
 from analysis.adaptation.policies import Decision
 from analysis.adaptation.served_model import ServedModel
-from analysis.errors import InputError
-from analysis.inputs.pairing.encoding import Encoding
+from driftbook.errors import InputError
+from driftbook.tables.pairing.encoding import Encoding
 
 BUDGET, REHEARSAL = 0.25, 2
 CORRECTION = "recent mistakes"

@@ -9,15 +9,15 @@ import pandas as pd
 
 from analysis.adaptation.correction import Correction
 from analysis.adaptation.default_policy import BUDGET, Default, trust
-from analysis.adaptation.harm.scored import Scored, read_task
-from analysis.adaptation.tracking.plan import time_of, times_of
-from analysis.adaptation.tracking.schedule import LENGTHS
-from analysis.detection.history.calendars import Calendar
-from analysis.errors import InputError, require_names
-from analysis.inputs.headers import find
-from analysis.inputs.pairing import as_frame
-from analysis.inputs.pairing.encoding import Encoding, as_stream
-from analysis.printing import Printed, figures
+from driftbook.errors import InputError, require_names
+from driftbook.harm.scored import Scored, read_task
+from driftbook.history.calendars import Calendar
+from driftbook.printing import Printed, figures
+from driftbook.tables.headers import find
+from driftbook.tables.pairing import as_frame
+from driftbook.tables.pairing.encoding import Encoding, as_stream
+from driftbook.tracking.plan import time_of, times_of
+from driftbook.tracking.schedule import LENGTHS
 
 LOOK_BACK = 12  # periods
 

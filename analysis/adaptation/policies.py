@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.adaptation.served_model import ServedModel, blend
-from analysis.detection.monitor import action_for
 from analysis.scoring.score import column_scores
+from driftbook.two_sample.levels import action_for
 
 INCREMENTAL_RATE = 0.5
 ERROR_MARGIN = 0.05

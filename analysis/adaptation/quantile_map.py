@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from analysis.errors import InputError
+from driftbook.errors import InputError
 
 
 class QuantileMap(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

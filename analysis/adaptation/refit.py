@@ -10,10 +10,10 @@ from scipy.special import expit, softmax
 lazy from scipy.optimize import minimize
 lazy from sklearn.linear_model import LogisticRegression
 
-from analysis.adaptation.recalibration import padding_for, recalibrate, require_two_classes
-from analysis.adaptation.scores import as_labelled, as_probabilities
-from analysis.errors import InputError, require_names
-from analysis.printing import Printed
+from driftbook.errors import InputError, require_names
+from driftbook.harm.probabilities import as_labelled, as_probabilities
+from driftbook.harm.recalibration import padding_for, recalibrate, require_two_classes
+from driftbook.printing import Printed
 
 
 @dataclass(frozen=True, repr=False)

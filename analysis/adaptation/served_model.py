@@ -14,7 +14,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier
 
 from analysis.adaptation.quantile_map import QuantileMap
-from analysis.errors import InputError
+from driftbook.errors import InputError
 
 MAX_UPDATES = 4  # kept at once, which bounds the time to predict
 

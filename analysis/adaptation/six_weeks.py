@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.adaptation.recalibration import recalibrate
 from analysis.adaptation.refit import refit
-from analysis.adaptation.scores import as_labelled, log_loss
-from analysis.errors import InputError
-from analysis.printing import Printed
+from analysis.adaptation.scores import log_loss
+from driftbook.errors import InputError
+from driftbook.harm.probabilities import as_labelled
+from driftbook.harm.recalibration import recalibrate
+from driftbook.printing import Printed
 
 STUDENTS_TO_DETECT = 250
 LABELS_TO_RECALIBRATE = 400

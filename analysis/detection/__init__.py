@@ -1,5 +1,5 @@
-"""Is the change more than chance? Start at `detect`, whose answer is in `result.py`.
+"""Is the change more than chance? These are the papers' detectors.
 
-`history` asks whether it is unusual for this table, or a fault. `monitor` asks both of a stream.
-The papers' detectors are in `detectors`, `panel` and `adaptive`, and in `early_warning`.
+The ensemble paper's are in `detectors`. They work on the views of a table that `panel` learns, at a
+level that `adaptive` sets. The early-warning paper's are in `early_warning`.
 """

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from analysis.detection.detectors import ALPHA, DETECTORS, p_values
 from analysis.detection.panel import View
-from analysis.errors import InputError
+from driftbook.errors import InputError
 
 
 def calibrate(

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import stats
 
 from analysis.detection.panel import View
-from analysis.errors import InputError, require_names
 from analysis.forests.domain import target_votes
-from analysis.scoring.presorted import largest_gap
+from driftbook.errors import InputError, require_names
+from driftbook.two_sample.presorted import largest_gap
 
 ALPHA = 0.05
 BASE = ["BBSDs", "BBSDh", "Test_X", "Test_PCA", "Test_SRP", "DC"]

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from analysis.errors import InputError
-from analysis.inputs.pairing import pair
-from analysis.inputs.pairing.encoding import as_matrices
-from analysis.printing import Printed
 from analysis.scoring.distances import psi, squared_mmd
-from analysis.scoring.permutation import permutation_p_value
+from driftbook.errors import InputError
+from driftbook.printing import Printed
+from driftbook.tables.pairing import pair
+from driftbook.tables.pairing.encoding import as_matrices
+from driftbook.two_sample.permutation import permutation_p_value
 
 PSI_ALARM = 0.25
 FOLDS = 5

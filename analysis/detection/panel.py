@@ -13,10 +13,10 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.random_projection import SparseRandomProjection
 
-from analysis.errors import InputError, require_names
 from analysis.forests.oracle import Oracle
-from analysis.inputs.pairing import as_frame, as_numbers
-from analysis.inputs.pairing.encoding import Encoding
+from driftbook.errors import InputError, require_names
+from driftbook.tables.pairing import as_frame, as_numbers
+from driftbook.tables.pairing.encoding import Encoding
 
 COMMONEST = 100  # text values of one column that get a 0/1 column each
 VARIANCE_KEPT = 0.8

@@ -1,16 +1,15 @@
 """Distances between two samples of one numeric column. Missing values are left out."""
 
-import math
 import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
 lazy from scipy.stats import anderson_ksamp, energy_distance
 
-from analysis.errors import InputError
-from analysis.scoring import presorted
+from driftbook.errors import InputError
+from driftbook.two_sample import presorted
+from driftbook.two_sample.divergences import js_of_shares, shares, smoothed_shares
 
-SMOOTHING = 1e-10  # added to each bin's share, so that it does not depend on the column's unit
 REACH = 500  # exp(REACH) fits in a float
 
 
@@ -104,37 +103,9 @@ def mmd(reference: ArrayLike, current: ArrayLike, *, bandwidth: float | None = N
     return float(np.sqrt(squared_mmd(values / bandwidth, p - q)))
 
 
-def shares(counts: np.ndarray) -> np.ndarray:
-    """Counts as shares of their last axis; all zeros stay zeros."""
-    return counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
-
-
-def smoothed_shares(counts: np.ndarray) -> np.ndarray:
-    """Shares of the bins that either sample occupies, none of them exactly zero."""
-    return shares(shares(counts[:, counts.any(axis=0)]) + SMOOTHING)
-
-
 def bin_shares(reference: ArrayLike, current: ArrayLike) -> np.ndarray:
     a, b = sorted_samples(reference, current)
     return smoothed_shares(presorted.count_cells(a, b, presorted.bin_edges(a, b)))
-
-
-def js_of_shares(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """Jensen-Shannon divergence in bits along the last axis."""
-    return np.maximum(js_terms(p, q).sum(axis=-1), 0)
-
-
-def js_terms(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """What each bin adds to the Jensen-Shannon divergence."""
-    middle = np.maximum((p + q) / 2, 1e-30)
-    return (log_ratio_terms(p, middle) + log_ratio_terms(q, middle)) / math.log(4)
-
-
-def log_ratio_terms(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """p log(p / q), where a `p` below 0 counts as 0. It is several times quicker than SciPy's."""
-    p = np.maximum(p, 1e-30)
-    terms = p / q
-    return np.multiply(np.log(terms, out=terms), p, out=terms)
 
 
 def squared_mmd(places: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from analysis.errors import InputError, require_names
+from driftbook.errors import InputError, require_names
 
 OUTCOME = "departed"
 REGIMES = ("none", "label", "covariate", "concept", "hidden")

@@ -3,7 +3,7 @@
 import numpy as np
 lazy from scipy.signal import lfilter
 
-from analysis.errors import require_names
+from driftbook.errors import require_names
 
 NOISES = (
     "normal",

@@ -15,8 +15,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from analysis.files import BOOK, BUILD
-from analysis.publishing import ledger
+from analysis.paths import BOOK, BUILD
+from driftbook.audit import ledger
 
 pytestmark = pytest.mark.browser
 

@@ -8,9 +8,9 @@ import sys
 import nbformat
 import pytest
 
-from analysis.files import BOOK, BUILD
-from analysis.publishing import chapters, pages, records, runs
-from analysis.publishing.prose import tags
+from analysis.paths import BOOK, BUILD
+from driftbook.publishing import chapters, pages, records, runs
+from driftbook.publishing.prose import tags
 
 CHAPTERS = chapters.catalogue()
 WITH_DATA = [

@@ -8,7 +8,8 @@ import pytest
 from scipy.special import expit
 
 from analysis import InputError, paper_score
-from analysis.publishing import chapters, standalone
+from driftbook.publishing import chapters, standalone
+from driftbook.publishing.reruns import running
 
 pytestmark = [pytest.mark.chapter, pytest.mark.browser]
 
@@ -159,7 +160,7 @@ def read(browser, notebook):
 def test_a_rerun_is_about_the_readers_table(chapter, owner, tmp_path, browser, monkeypatch):
     monkeypatch.setenv("DRIFTBOOK_DATA", str(tmp_path))  # it needs none of the downloads
     given = parameters_for(chapter, owner, tmp_path)
-    found, columns = read(browser, chapters.run(chapter.name, given)), COLUMNS[owner]
+    found, columns = read(browser, running.run(chapter.name, given)), COLUMNS[owner]
     assert not STORIES.findall(" ".join([found["page"], *found["labels"]]))
     assert not found["clipped"] and not found["wide"]
     if chapter.name == "your-data":  # its page is the report, which has tests of its own
@@ -173,7 +174,7 @@ def test_a_rerun_is_about_the_readers_table(chapter, owner, tmp_path, browser, m
 
 def test_the_score_on_the_page_is_that_of_the_periods_named(tmp_path, browser):
     given = parameters_for(chapters.find("measuring"), "clinic", tmp_path)
-    page = read(browser, chapters.run("measuring", given | {"current_period": "2030-03"}))["page"]
+    page = read(browser, running.run("measuring", given | {"current_period": "2030-03"}))["page"]
     table = visits()
     expected = paper_score(*(table[WAIT][table.Tag.dt.month == month] for month in (2, 3))).score
     assert f"score {expected:.3f}" in page and "reference_period is 2030-02" in page
@@ -190,9 +191,9 @@ def test_the_score_on_the_page_is_that_of_the_periods_named(tmp_path, browser):
 def test_too_few_rows_are_refused_in_words(name, rows, message, tmp_path):
     visits()[["Tag", WAIT]][:rows].to_csv(tmp_path / "few.csv", index=False)
     with pytest.raises(InputError, match=message):
-        chapters.run(name, {"path": str(tmp_path / "few.csv")})
+        running.run(name, {"path": str(tmp_path / "few.csv")})
 
 
 def test_a_mixed_regime_runs():
-    notebook = chapters.run("six-weeks", {"regime": {"label": 0.5, "hidden": 1}, "labels": 100})
+    notebook = running.run("six-weeks", {"regime": {"label": 0.5, "hidden": 1}, "labels": 100})
     assert "**collect labels**" in notebook.cells[1].source

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import cli
+from driftbook import cli
 
 pytestmark = pytest.mark.chapter
 HOSTILE = ["<script>alert(1)</script>", "$a_b$ {{ 1+1 }}", "=SUM(A1) {doc}`x`", "价格"]

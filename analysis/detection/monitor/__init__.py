@@ -1,9 +1,0 @@
-"""Watch a stream. Start at `watching.py`.
-
-`intake` turns batches into numbers, `windows` keeps old rows as summaries, and `alarms` allows for
-looking again and again. `past` asks `history` what is broken or unusual; `saving` keeps it all.
-"""
-
-from analysis.detection.monitor.watching import Look, Monitor, action_for
-
-__all__ = ["Look", "Monitor", "action_for"]

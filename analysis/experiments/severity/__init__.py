@@ -1,1 +1,0 @@
-"""The severity paper. `case_studies` repeats its comparisons; `claims` checks those `printed`."""

@@ -1,0 +1,1 @@
+"""The entry points that join the checks to files and reports: `comparing` and `tracking`."""

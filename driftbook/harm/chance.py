@@ -1,0 +1,117 @@
+"""How far a figure moves by chance between two sets of rows that may belong together.
+
+Over time, the wandering is learnt from the reference alone. A model that collapses in the current
+rows would otherwise widen its own interval, and hide in it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from driftbook.history.calendars import spacing
+from driftbook.tables.pairing import Pair
+from driftbook.tables.pairing.dependence import group_units
+
+STRETCHES, LEAST_FREEDOM = 12, 4
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows of each side, by their places in the two tables end to end."""
+
+    old: np.ndarray
+    new: np.ndarray
+    time: np.ndarray | None = None  # of all rows, like `group`
+    group: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, data: Pair, old: np.ndarray, new: np.ndarray) -> Self:
+        time = None if data.time is None else np.concatenate(data.time)
+        grouped = data.group is not None and data.follows_groups
+        return cls(old, new, time, np.concatenate(group_units(data.group)) if grouped else None)  # type: ignore[arg-type]
+
+    @cached_property
+    def both(self) -> np.ndarray:
+        return np.concatenate([self.old, self.new])
+
+    @cached_property
+    def undated(self) -> Self:
+        return type(self)(self.old, self.new, None, self.group)
+
+    @property
+    def fewer(self) -> int:
+        return min(len(self.old), len(self.new))
+
+    def kept(self, old: np.ndarray | slice, new: np.ndarray | slice) -> Self:
+        return type(self)(self.old[old], self.new[new], self.time, self.group)
+
+    def among(self, chosen: np.ndarray) -> Self:
+        """`chosen` has a flag for each of `both`."""
+        return self.kept(chosen[: len(self.old)], chosen[len(self.old) :])
+
+    def sampled(self, most: int) -> Self:
+        def some(rows: np.ndarray) -> np.ndarray | slice:
+            rng = np.random.default_rng(len(rows))
+            return np.sort(rng.choice(len(rows), most, False)) if len(rows) > most else slice(None)
+
+        return self.kept(some(self.old), some(self.new))
+
+    def margin(self, influence: np.ndarray, alpha: float) -> float:
+        """Half an interval's width, from what each of `both` adds to a figure's error."""
+        variance, freedom = self.variance(influence)
+        return float(stdtrit(freedom, 1 - alpha / 2) * np.sqrt(variance))
+
+    def variance(self, influence: np.ndarray) -> tuple[float, int]:
+        """With its degrees of freedom."""
+        variance, freedom = float(influence @ influence), max(self.fewer - 1, 1)
+        if self.group is not None:
+            variance, freedom = _of_clusters(influence, self._groups)
+        if self.time is None:
+            return variance, freedom
+        stretches, ratio = self._stretches
+        if not stretches.any():
+            return variance, freedom
+        own = influence[: len(stretches)]
+        own = own - own.mean()
+        between, few = _of_clusters(own, stretches)
+        wandering = max(between - own @ own, 0) * (1 + ratio)
+        in_time = float(influence @ influence + wandering), max(few, LEAST_FREEDOM)
+        return max(in_time, (variance, freedom)) if self.group is not None else in_time
+
+    @cached_property
+    def _groups(self) -> np.ndarray:
+        assert self.group is not None
+        return pd.factorize(self.group[self.both])[0]
+
+    @cached_property
+    def _stretches(self) -> tuple[np.ndarray, float]:
+        """Each reference row's stretch, and how many times longer the reference lasts."""
+        assert self.time is not None
+        old, new = self.time[self.old], self.time[self.new]
+        if np.quantile(new, 0.25) < old.max() and np.quantile(old, 0.25) < new.max():
+            # The sides share their good and bad days, which then cancel.
+            return stretches_of(self.time[self.both], STRETCHES), 0
+        ratio = lasting(old, old) / lasting(new, old)
+        stretches = stretches_of(old, max(STRETCHES, int(np.ceil(min(ratio, len(old) / 5)))))
+        return stretches, min(ratio, stretches.max() + 1)
+
+
+def stretches_of(times: np.ndarray, most: int) -> np.ndarray:
+    """Numbered in order, with equally many moments in each. One moment is never divided."""
+    places, moments = pd.factorize(times, sort=True)
+    return places * min(most, len(moments)) // len(moments)
+
+
+def lasting(times: np.ndarray, like: np.ndarray) -> float:
+    """From the first moment to the end of the last, whose length is judged by those `like` it."""
+    return float(np.ptp(times) + (spacing(like) or 1))
+
+
+def _of_clusters(influence: np.ndarray, clusters: np.ndarray) -> tuple[float, int]:
+    sums = np.bincount(clusters, influence)
+    freedom = max(len(sums) - 1, 1)
+    return float(sums @ sums * len(sums) / freedom), freedom

@@ -1,0 +1,99 @@
+"""A column on the wrong rows has its usual values, and none of its usual correlations."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from driftbook.history.summaries import Summaries
+from driftbook.history.windows import Finding, Span
+
+MISJOINED = "may be joined to the wrong rows"
+STRONG = 0.25  # a correlation that every past stretch has reached
+NARROWER = 3  # times, in variance
+FEWEST_PAIRS, STRETCHES = 20, 12
+
+
+def misjoined(
+    summaries: Summaries, span: Span, left_out: Collection[int], sound: Collection[str]
+) -> list[Finding]:
+    """Only `sound` columns are asked."""
+    spoilt = {slot for slot in left_out if slot < span.start}
+    slots = np.array(
+        sorted(s for s in summaries.links if span.first <= s < span.end and s not in spoilt)
+    )
+    if not len(slots) or not slots[0] < span.start <= slots[-1]:
+        return []
+    names = summaries.links[slots[-1]].names
+    asked = np.isin(names, list(sound))
+    starts = np.linspace(span.start, span.end, 9 if span.size > span.split + span.period else 3)
+
+    def lost_from(since: int, length: int) -> list[tuple[int, int]]:
+        last = slots[slots < max(span.start, since - length)][-1]
+        now = (slots >= since) & (slots < since + length)
+        stretches = np.where(now, 0, 1 + (last - slots) // length)
+        wanted = now | ((slots <= last) & (stretches <= STRETCHES))
+        sums = np.zeros((stretches[wanted].max() + 1, 4, len(names), len(names)))
+        for slot, stretch in zip(slots[wanted], stretches[wanted], strict=True):
+            sums[stretch] += summaries.links[slot].over(names)
+        # Over an unseen stretch of time a modest link can simply fade.
+        return _lost(*_correlations(sums), asked, STRONG * (2 if span.sudden else 3))
+
+    for since in np.unique(starts[:-1].astype(int)).tolist():
+        # The loss is sudden, so a long current table is judged on a little of it at a time.
+        length = min(span.end - since, max(span.period, span.watched // STRETCHES))
+        lost = lost_from(since, length)
+        # A link that has only weakened can vanish by chance in one stretch, but seldom in two.
+        # After a gap nothing was seen to break, so the link must be gone to the end.
+        longer = 2 * length if span.sudden else span.end - since
+        if lost and (since + 2 * length > span.end or lost_from(since, longer)):
+            words = "no longer goes with {}, as it always did"
+            return [
+                Finding(names[i], "join", words.format(names[j]), since, 1, MISJOINED)
+                for i, j in lost
+            ]
+    return []
+
+
+def _lost(
+    rows: np.ndarray,
+    correlations: np.ndarray,
+    variances: np.ndarray,
+    asked: np.ndarray,
+    least: float,
+) -> list[tuple[int, int]]:
+    """The columns to blame, each with its closest lost partner. The first stretch is current.
+
+    A column's lost correlations must add up to at `least` this much.
+    """
+    now, earlier = correlations[0], np.where(rows[1:] >= FEWEST_PAIRS, correlations[1:], np.nan)
+    low, high = np.fmin.reduce(earlier), np.fmax.reduce(earlier)
+    weakest = np.where(low > 0, low, np.where(high < 0, high, 0))
+    strong = (np.abs(weakest) > STRONG) & (rows[0] >= FEWEST_PAIRS) & np.outer(asked, asked)
+    # A flag that seldom varies within a stretch has shown too few correlations to go by.
+    strong &= np.isfinite(earlier).sum(axis=0) > (rows[1:] >= FEWEST_PAIRS).sum(axis=0) / 2
+    np.fill_diagonal(strong, False)
+    noise = np.sqrt(1 / np.maximum(rows[0], 1) + 1 / np.maximum(rows[1:].sum(axis=0), 1))
+    fall = np.abs(np.arctanh(weakest)) - np.arctanh(now) * np.sign(weakest)
+    scatter = np.arctanh(high) - np.arctanh(low)
+    half, nothing = np.abs(weakest) / 2, 0.05 + 3 * noise
+    lost = strong & (np.abs(now) < np.minimum(half, nothing))
+    errors = np.sqrt(16 + 4 * np.log(max(asked.sum() / 20, 1)))  # more pairs, more chances
+    lost &= fall > np.maximum(errors * noise, 0.75 * scatter)
+    # A link that rested on a few far values goes when they do, which is no fault of a join.
+    narrowed = variances[0] < np.fmin.reduce(variances[1:]) / NARROWER
+    lost &= ~(narrowed | narrowed.T)
+    # A column on the wrong rows loses all its links; its partners lose only that one.
+    losses = lost.sum(axis=1) * ~(strong & (np.abs(now) > np.maximum(half, nothing))).any(axis=1)
+    losses *= (np.abs(weakest) * lost).sum(axis=1) > least
+    blamed = np.flatnonzero(losses == max(losses.max(), 1))
+    return [(int(i), int(np.argmax(np.abs(weakest[i]) * lost[i]))) for i in blamed]
+
+
+def _correlations(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    rows, x, squares, products = np.moveaxis(sums, 1, 0)
+    count = np.maximum(rows, 1)
+    spread = squares - x**2 / count
+    spread = np.where(spread > 1e-10 * squares, spread, np.nan)
+    shared = products - x * x.swapaxes(1, 2) / count
+    correlations = shared / np.sqrt(spread * spread.swapaxes(1, 2))
+    return rows, correlations.clip(-0.995, 0.995), spread / count

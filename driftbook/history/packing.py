@@ -1,0 +1,44 @@
+"""Summaries as bytes, for a saved monitor or a history file. `book/stored.md` gives the layout."""
+
+import json
+import zlib
+
+import numpy as np
+
+from driftbook.history.histograms import Tally
+from driftbook.history.summaries import Kind, Links, Summaries
+
+
+def pack(summaries: Summaries) -> bytes:
+    header = {
+        "kinds": summaries.kinds,
+        "tallies": [[*key, len(tally.cells)] for key, tally in summaries.tallies.items()],
+        "links": [[slot, links.names] for slot, links in summaries.links.items()],
+    }
+    tallies = summaries.tallies.values()
+    words = [np.concatenate([t.cells[:1], t.cells[1:] - t.cells[:-1]]) for t in tallies]
+    words += [tally.counts.astype(np.int64) for tally in tallies]
+    words += [links.sums.ravel().view(np.int64) for links in summaries.links.values()]
+    # Every word's first byte, then every second one, and so on: the zeros then compress well.
+    planes = np.concatenate([np.zeros(0), *words], dtype="<i8", casting="unsafe").view(np.uint8)
+    return zlib.compress(json.dumps(header).encode() + b"\n" + planes.reshape(-1, 8).T.tobytes(), 2)
+
+
+def unpack(packed: bytes) -> Summaries:
+    """Raises `ValueError`, `KeyError` or `zlib.error` if the bytes are damaged."""
+    line, planes = zlib.decompress(packed).split(b"\n", 1)
+    header = json.loads(line)
+    words = np.frombuffer(planes, np.uint8).reshape(8, -1).T.copy().view("<i8")[:, 0]
+    sizes = [size for *_, size in header["tallies"]] * 2
+    sizes += [4 * len(names) ** 2 for _, names in header["links"]]
+    if sum(sizes) != len(words):
+        raise ValueError("The counts do not match their header.")
+    ends = np.cumsum(sizes).tolist()
+    parts = (words[end - size : end] for size, end in zip(sizes, ends, strict=True))
+    cells = {(name, aspect): next(parts).cumsum() for name, aspect, _ in header["tallies"]}
+    tallies = {key: Tally(each, next(parts)) for key, each in cells.items()}
+    links = {
+        slot: Links(tuple(names), next(parts).view("<f8").reshape(4, len(names), len(names)))
+        for slot, names in header["links"]
+    }
+    return Summaries({name: Kind(kind) for name, kind in header["kinds"].items()}, tallies, links)

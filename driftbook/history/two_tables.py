@@ -1,0 +1,153 @@
+"""Judge the current table of a pair by the reference's own past, or without dates by its rows."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from driftbook.history.calendars import CYCLES, DAY, HOUR, Calendar, spacing, unit_for
+from driftbook.history.histograms import binned, text_keys
+from driftbook.history.judging import Judgement, judge
+from driftbook.history.summaries import Kind, Values, merged, summarise
+from driftbook.history.windows import Span
+from driftbook.tables.pairing import Aside, Column, Pair, as_moments, as_numbers, holds_dates
+from driftbook.tables.pairing.privacy import quoted, without_identities
+from driftbook.tables.pairing.vectors import holds_vectors
+
+WANTED_PAST = 10  # periods
+LOOK_BACK, FEWEST_PERIODS = 800, 38  # slots, or periods if that is further
+MOST_SLOTS = 4000  # of the current table
+STRAYS = 0.02  # of rows, that may be dated on the wrong side
+UNCHECKED = (Aside.LOST, Aside.ADDED, Aside.IGNORED, Aside.LATE)
+
+
+@dataclass(frozen=True)
+class History:
+    judgement: Judgement
+    calendar: Calendar | None  # None if the current rows do not follow the reference in time
+    span: Span
+
+    def when(self, slot: int) -> str:
+        return self.calendar.label(slot) if self.calendar else ""
+
+    def since(self, time: float) -> str:
+        """The current slot that holds a time."""
+        slot = self.calendar.slots(np.array([time]))[0] if self.calendar else 0
+        return self.when(max(int(slot), self.span.start))
+
+    @property
+    def past(self) -> str:
+        """The periods that the current ones were judged by, or nothing if they were too few."""
+        if not (self.calendar and self.judgement.readings):
+            return ""
+        count, length = self.span.watched // self.span.period, self.span.period
+        unit = self.calendar.unit
+        if unit == "day" and not length % 7:
+            unit, length = "week", length // 7
+        periods = f"{unit}s" if length == 1 else f"periods of {length} {unit}s"
+        return f"{count:,} earlier {periods if unit != 'step' else 'periods'}"
+
+
+def judge_pair(data: Pair, alpha: float = 0.05) -> History:
+    calendar = _calendar(data)
+    if calendar and data.time:
+        span, slots = _span(calendar, data.time)
+    if not (calendar and data.time and span.dated):
+        calendar, span = None, Span(np.arange(3), 1, 2)
+        slots = [np.full(size, side) for side, size in enumerate(data.sizes)]
+    sides: list[list[Values]] = [[], []]
+    names = {}
+    # A new cluster of vectors is no fault, so only their gaps and lengths are checked.
+    aside = data.set_aside | {c.name: Aside.LISTS for c in data.columns if c.vectors}
+    for column in (column for column in data.columns if not column.vectors):
+        shown = without_identities(column, data.owners)
+        keys = binned(text_keys(column.categories or shown.categories or ())).tolist()
+        names[str(column.name)] = dict(zip(keys, map(quoted, shown.categories or ()), strict=True))
+        for side, numbers in zip(sides, shown.sides, strict=True):
+            side.append(_compared(column, shown, numbers))
+    for name, why in aside.items():
+        if why in UNCHECKED:
+            continue
+        vectors = why is Aside.LISTS and holds_vectors(data.tables[0][name])
+        for side, table in zip(sides, data.tables, strict=True):
+            values = set_aside_values(name, table[name], why)
+            side.append(replace(values, kind=Kind.VECTOR) if vectors else values)
+    summaries = merged(map(summarise, slots, sides, strict=True))
+    within = data.time is not None and 2 * np.ptp(data.time[1]) < np.ptp(data.time[0])
+    return History(judge(summaries, span, alpha, names=names, overlapping=within), calendar, span)
+
+
+def _compared(column: Column, shown: Column, numbers: np.ndarray) -> Values:
+    if categories := column.categories or shown.categories:
+        return Values(str(column.name), Kind.CATEGORY, numbers, categories)
+    return Values(str(column.name), Kind.NUMBER, numbers)
+
+
+def set_aside_values(
+    name: Hashable,
+    column: pd.Series,
+    why: Aside,
+    identify: Callable[[pd.Series], np.ndarray] = lambda column: pd.factorize(column)[0],
+) -> Values:
+    """What is still checked of a column that is not compared: gaps, and its hours or lengths."""
+    present = np.where(column.notna(), 0.0, np.nan)
+    if holds_dates(column):
+        if (moments := as_moments(column)) is None:
+            return Values(str(name), Kind.GAPS, present)
+        return Values(str(name), Kind.HOUR, np.floor(moments / HOUR) % 24, identity=moments)
+    if column.dtype.kind in "fiub" or why in (Aside.PERIOD, Aside.TIME):
+        return Values(str(name), Kind.GAPS, present, identity=as_numbers(column))
+    text = column if column.dtype == "str" or why is Aside.LISTS else column.astype("str")
+    lengths = text.str.len().to_numpy(float, na_value=np.nan)
+    identity = None if why is Aside.LISTS else identify(column)
+    return Values(
+        str(name),
+        Kind.LENGTH,
+        np.where(lengths > 0, lengths, np.nan if why is not Aside.LISTS else lengths),
+        identity=identity,
+    )
+
+
+def _calendar(data: Pair) -> Calendar | None:
+    if data.time is None:
+        return None
+    old, new = (side[:: len(side) // 50_000 + 1] for side in data.time)
+    start = np.quantile(new, STRAYS, method="lower")
+    if np.mean(old > start) > STRAYS:
+        return None
+    start = data.time[1][data.time[1] >= min(start, old.max())].min()
+    step, reach = spacing(old), np.ptp(np.quantile(old, [STRAYS, 1 - STRAYS]))
+    if not holds_dates(data.tables[0][data.roles.time]):
+        least, step = max(reach / LOOK_BACK * 2, np.ptp(new) / MOST_SLOTS), step or 1
+        return Calendar("step", start, step * max(1, np.ceil(least / step)))
+    unit = "hour" if step < DAY / 2 and reach < 7 * DAY else unit_for(step)
+    # Where the tables share a day, days are counted from the first current row.
+    shared = unit in ("hour", "day") and Calendar(unit).slots(old.max()) == Calendar(unit).slots(
+        start
+    )
+    return Calendar(unit, start if shared else 0)
+
+
+def _span(
+    calendar: Calendar, times: tuple[np.ndarray, np.ndarray]
+) -> tuple[Span, list[np.ndarray]]:
+    old, new = map(calendar.slots, times)
+    start = int(new[new >= min(np.quantile(new, STRAYS, method="lower"), old.max())].min())
+    end = int(new[new < start + MOST_SLOTS].max()) + 1
+    old, new = old.clip(max=start - 1), new.clip(start, end - 1)
+    first, last = int(np.quantile(old, STRAYS / 10, method="lower")), int(old.max()) + 1
+    cycles, year, lengths = CYCLES[calendar.unit]
+    length = max(
+        n for n in lengths if n == 1 or n <= min(end - start, (last - first) / WANTED_PAST)
+    )
+    first = max(first, last - max(LOOK_BACK, FEWEST_PERIODS * length))
+    if start - last > MOST_SLOTS:
+        return Span(np.arange(3), 1, 2), [old, new]
+    before, after = (start - first) // length, -((start - end) // length)
+    edges = start + length * np.arange(-before, after + 1)
+    in_periods = tuple(cycle // length for cycle in cycles if cycle > length and not cycle % length)
+    ragged = bool((times[1] != calendar.times(new)).any())
+    week = cycles[0 if calendar.unit != "hour" else -1] if cycles else 1
+    span = Span(edges, before, end, in_periods, year // length, week, ragged, start - last)
+    return span, [old, new]

@@ -1,0 +1,163 @@
+"""Which rows may be treated as independent: whole groups, or stretches of time."""
+
+import numpy as np
+from scipy.fft import dct
+from scipy.special import fdtrc
+
+from driftbook.parallel import threaded
+from driftbook.tables.pairing.columns import Column, Sides
+from driftbook.tables.pairing.pairs import Pair
+
+# A reference this long shows the series' memory alone; a drift in progress would mimic memory.
+LONG_REFERENCE = 100
+MOST_POINTS = 8192
+PLENTY = 8  # stretches a side
+LONGEST = 3  # times its memory, that a stretch is made where there is room
+# An autoregression's stretches are nearly independent at this many times rho / (1 - rho**2) rows.
+FORGETTING = 9
+EVIDENT = 3.2  # standard errors of autocorrelation
+SLOWEST, WANDERING = 7, 0.05  # cosines, and the p-value at which they are too strong
+SUPPORT = 0.15  # the most by which the current rows can lower that p-value
+
+
+def units(pair: Pair) -> Sides | None:
+    """For each side, a label per row; rows with different labels are taken as independent.
+
+    A group that appears on both sides has the same label on both. None means single rows.
+    """
+    if pair.group is not None and pair.follows_groups:
+        return group_units(pair.group)
+    if pair.time is not None:
+        return time_units(pair.time, max(memories(pair), default=1))
+    return None
+
+
+def group_units(group: Sides) -> Sides:
+    """Group codes as labels. A row without a group stands alone."""
+    codes = np.concatenate(group)
+    codes = np.where(np.isnan(codes), -1 - np.arange(len(codes)), codes)
+    labels = np.unique(codes, return_inverse=True)[1]
+    return labels[: len(group[0])], labels[len(group[0]) :]
+
+
+def stretch_length(memory: int, sizes: tuple[int, int]) -> int:
+    """Neighbouring stretches still touch, so they are lengthened while plenty remain."""
+    return max(memory, min(LONGEST * memory, min(sizes) // PLENTY)) if memory > 1 else 1
+
+
+def time_units(time: Sides, length: int) -> Sides:
+    """Cut each side, in time order, into near-equal stretches of at least `length` rows."""
+    labels, first = [], 0
+    for moments in time:
+        count = max(1, len(moments) // length)
+        label = np.empty(len(moments), np.intp)
+        label[time_order(moments)] = first + np.arange(len(moments)) * count // len(moments)
+        labels.append(label)
+        first += count
+    return labels[0], labels[1]
+
+
+def time_order(moments: np.ndarray) -> np.ndarray:
+    """Row numbers by time. Ties are scrambled, or a file's sort order would pass for memory."""
+    scrambled = np.random.default_rng(len(moments)).permutation(len(moments))
+    return scrambled[np.argsort(moments[scrambled], kind="stable")]
+
+
+def memories(pair: Pair) -> list[int]:
+    """For each column, how many consecutive rows make a stretch that forgets its neighbours."""
+    assert pair.time is not None
+    if todo := [column for column in pair.columns if column.name not in pair.memories]:
+        orders = list(map(time_order, pair.time))
+        found = threaded(lambda c: _memory(c, orders), todo, cells=pair.sizes[0] * len(todo))
+        lengths, p_values = np.array(found).T
+        # Benjamini and Hochberg's rule: strict with a lone column, and lenient where many wander.
+        ordered = np.sort(p_values)
+        passing = ordered[ordered <= WANDERING * np.arange(1, len(todo) + 1) / len(todo)]
+        lengths = np.maximum(lengths, (p_values <= passing.max(initial=-1)) * pair.sizes[0] // 5)
+        for column, length in zip(todo, lengths, strict=True):
+            pair.memories[column.name] = 1 if length > 1 and _far_apart(column) else int(length)
+    return [pair.memories[column.name] for column in pair.columns]
+
+
+def _memory(column: Column, orders: list[np.ndarray]) -> tuple[int, float]:
+    """The memory that neighbouring rows show, and the p-value of a slower wander beyond it."""
+    old, new = (side[rows] for side, rows in zip(column.sides, orders, strict=True))
+    values = [old] if len(old) >= LONG_REFERENCE else [old, new]
+    series = [_summaries(side, column.categories is not None) for side in values]
+    rows, levels = sum(map(len, values)), series[0][0]
+    # What an autoregression with this much memory from one row to the next would need.
+    rho = np.clip(_autocorrelation(series)[0], 0, 1)
+    rho = np.minimum(rho * (1 + np.sqrt((1 - rho**2) / rows)), 0.9999)  # with a margin for error
+    length = max(1, int(np.max(FORGETTING * rho / (1 - rho**2))))
+    # A faint but slow component shows only in the means of longer and longer stretches.
+    scale = 1
+    while rows // scale >= 8:
+        if _autocorrelation(series)[1].max() > EVIDENT:
+            length = max(length, 4 * scale)
+        series = [(s[:, : s.shape[1] - 1 : 2] + s[:, 1::2]) for s in series]
+        scale *= 2
+    p_value = _wandering(levels, length)
+    if p_value < WANDERING / SUPPORT and column.categories is None:
+        # The current rows may bear out a hint in the reference, but not by one step of their own.
+        again = _wandering(_without_step(_summaries(new, False)[0]), length)
+        p_value *= np.clip(2 * again, SUPPORT, 1)
+    return length, p_value
+
+
+def _wandering(series: np.ndarray, memory: int) -> float:
+    """The p-value of the slowest waves against quicker ones.
+
+    Under a short memory all slow cosines have one variance (Muller and Watson, 2008).
+    """
+    if len(series) < LONG_REFERENCE:
+        return 1.0
+    count, size = np.clip(len(series) // (2 * memory), 6 * SLOWEST, 256), len(series) // 1024 + 1
+    power = dct(series[: len(series) // size * size].reshape(-1, size).sum(axis=1))[1:count] ** 2
+    ratio = power[:SLOWEST].mean() / (power[SLOWEST:].mean() + 1e-9)
+    return float(fdtrc(SLOWEST, len(power) - SLOWEST, ratio))
+
+
+def _without_step(series: np.ndarray) -> np.ndarray:
+    before = np.arange(1, len(series))
+    running = (series - series.mean()).cumsum()[:-1]
+    at = 1 + np.argmax(running**2 / before / before[::-1]) if len(before) else 0
+    return np.concatenate([part - part.mean() for part in np.split(series, [at]) if len(part)])
+
+
+def _far_apart(column: Column) -> bool:
+    """Whether the current values lie far beyond the reference's wandering, or are all gone."""
+    before, after = (side[np.isfinite(side)] for side in (column.reference, column.current))
+    if column.categories is not None or not len(before):
+        return False
+    if not len(after):
+        return len(before) == len(column.reference)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(abs(np.median(after) - np.median(before)) > 8 * np.ptp(before) > 0)
+
+
+def _summaries(values: np.ndarray, categorical: bool) -> np.ndarray:
+    """Bounded series that follow a column's level, spread and gaps, or its commonest values."""
+    missing = np.isnan(values)
+    known = np.sort(values[~missing][:: 1 + len(values) // MOST_POINTS])
+    if categorical:
+        commonest = np.argsort(-np.bincount(known.astype(np.intp), minlength=2))[:2]
+        return np.array([values == commonest[0], values == commonest[1], missing], np.float32)
+    marks = known[:: 1 + len(known) // 64]
+    below = marks.searchsorted(values) + marks.searchsorted(values, "right")
+    rank = np.where(missing, 0, below / max(2 * len(marks), 1) - 0.5)
+    return np.array([rank, np.abs(rank), missing], np.float32)
+
+
+def _autocorrelation(series: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Lag-one autocorrelation of each row within the sides, and its z-score."""
+    centred = [side - side.mean(axis=1, keepdims=True) for side in series if side.shape[1] > 1]
+    if not centred:
+        return np.zeros(1), np.zeros(1)
+    points = sum(side.shape[1] for side in centred)
+    lagged = sum(np.einsum("ij,ij->i", side[:, 1:], side[:, :-1]) for side in centred)
+    power = sum(np.einsum("ij,ij->i", side, side) for side in centred)
+    varies = np.asarray(power) > 1e-6
+    rho = np.where(varies, lagged / np.maximum(power, 1e-6), -1)
+    # Centring a short series hides part of its memory (Kendall, 1954).
+    share = len(centred) / points
+    return rho + (1 + 4 * rho) * share * varies, (rho + share) * np.sqrt(points)

@@ -1,0 +1,204 @@
+"""The rows of one run, reduced to summaries and fingerprints for each slot of time."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from driftbook.errors import InputError
+from driftbook.history import Kind, Summaries, Values, merged, summarise
+from driftbook.history.histograms import binned, run_starts, text_keys
+from driftbook.history.two_tables import set_aside_values
+from driftbook.tables.headers import name_key
+from driftbook.tables.pairing import Aside, Column, as_numbers, codes
+from driftbook.tables.pairing.privacy import may_be_named, owners_of
+from driftbook.tables.pairing.vectors import holds_lists
+from driftbook.tracking import quality
+from driftbook.tracking.fingerprints import (
+    NO_KEYS,
+    OUTCOME,
+    Fingerprint,
+    column_hashes,
+    row_hashes,
+    text_numbers,
+)
+from driftbook.tracking.plan import Plan, Settings, with_new_columns
+from driftbook.tracking.times import times_of
+
+Columns = tuple[str, ...]
+ALL_COUNTED: Columns = ()  # stands for the columns that a delivery itself counts
+# For each stored slot, the sets of columns by which its rows were hashed.
+Stored = Mapping[int, Collection[Columns]]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    plan: Plan  # with any columns that these rows were the first to have
+    summaries: Summaries = field(default_factory=Summaries)
+    reach: dict[int, tuple[float, float]] = field(default_factory=dict)  # first and last times
+    names: dict[str, dict[int, str]] = field(default_factory=dict)  # of categories, if not private
+    # By slot and columns: of all the rows, and of those with an outcome.
+    fingerprints: dict[tuple[int, Columns], list[Fingerprint]] = field(default_factory=dict)
+    columns: frozenset[str] = frozenset()  # including those that are not counted
+    undated: int = 0  # rows
+    unread: int = 0  # outcomes, too few as yet to show what the scores mean
+
+    def joined(self, later: Self, stored: Stored | None) -> Self:
+        """With a later piece of the same run, but for the summaries, which merge best in bulk."""
+        reach, prints = dict(self.reach), dict(self.fingerprints)
+        for slot, ends in later.reach.items():
+            both = *ends, *reach.get(slot, ())
+            reach[slot] = min(both), max(both)
+        for key, parts in later.fingerprints.items():
+            if key in prints:
+                parts = [old + new for old, new in zip(prints[key], parts, strict=True)]
+            prints[key] = parts if key[0] in (stored or ()) else [p.compact() for p in parts]
+        plan = replace(
+            self.plan,
+            kinds=self.plan.kinds | later.plan.kinds,
+            groups=list(dict.fromkeys(self.plan.groups + later.plan.groups)),
+            task=self.plan.task or later.plan.task,
+        )
+        names = with_names(self.names, later.names)
+        counts = self.undated + later.undated, self.unread + later.unread
+        return type(self)(
+            plan, self.summaries, reach, names, prints, self.columns | later.columns, *counts
+        )
+
+
+def with_names(
+    old: Mapping[str, dict[int, str]], new: Mapping[str, dict[int, str]]
+) -> dict[str, dict[int, str]]:
+    return {column: old.get(column, {}) | new.get(column, {}) for column in [*old, *new]}
+
+
+def dated_rows(table: pd.DataFrame, plan: Plan) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows that have a time, under the plan's names for the columns, and those times."""
+    known = {name_key(name): name for name in [*plan.columns, *plan.scores]}
+    table = table.set_axis([known.get(name_key(name), str(name)) for name in table], axis=1)
+    for name in () if plan.local else table.select_dtypes("datetimetz"):
+        table[name] = table[name].dt.tz_convert("UTC")
+    times, dated = times_of(table, plan.time, steps=plan.unit == "step")
+    if np.isnan(times).any():
+        table, times = table[~np.isnan(times)], times[~np.isnan(times)]
+    furthest = np.abs(times / plan.size).max(initial=0)
+    if dated == (plan.unit == "step") or furthest > (1e11 if dated else 2e9):
+        raise InputError(
+            f"The times in {plan.time[0]!r} are too large, or unlike the earlier ones."
+        )
+    return table, times
+
+
+def has_outcome(table: pd.DataFrame, plan: Plan) -> np.ndarray:
+    needed = [plan.target, *plan.scores]
+    if not set(needed) <= set(table):
+        return np.zeros(len(table), bool)
+    return table[needed].notna().all(axis=1).to_numpy()
+
+
+def delivered(
+    rows: pd.DataFrame, plan: Plan, settings: Settings, stored: Stored | None = None
+) -> Delivery:
+    """`stored` is None if no history is kept, and fingerprints then only count the rows."""
+    table, times = dated_rows(rows, plan)
+    found = summarised(table, times, plan, settings, stored)
+    return replace(found, undated=len(rows) - len(table))
+
+
+def rows_by_slot(slots: np.ndarray) -> dict[int, np.ndarray]:
+    order = np.argsort(slots, kind="stable")
+    parts = np.split(order, run_starts(slots[order])[1:])
+    return {int(slots[rows[0]]): rows for rows in parts if len(rows)}
+
+
+def summarised(
+    table: pd.DataFrame, times: np.ndarray, plan: Plan, settings: Settings, stored: Stored | None
+) -> Delivery:
+    """Of the rows and times that `dated_rows` gives."""
+    if table.empty:
+        return Delivery(plan)
+    plan, slots = with_new_columns(plan, table, times, settings), plan.calendar.slots(times)
+    counted = [str(name) for name in table if name in plan.kinds and name != plan.target]
+    counted = [name for name in counted if not settings.has("ignore", name)]
+    columns = [_values(name, table[name], plan.kinds[name]) for name in counted]
+    summaries, labelled = summarise(slots, columns), has_outcome(table, plan)
+    if labelled.any():
+        truth, said = table[plan.target], table[plan.scores]
+        plan = replace(plan, task=plan.task or quality.task_of(truth, said))
+        summaries = merged([summaries, quality.counted(slots, truth, said, plan.task)])
+
+    members, outcomes = rows_by_slot(slots), np.zeros(len(table), np.int64)
+    if plan.task and labelled.any():
+        outcomes[labelled] = 1 + column_hashes(table[plan.target])[labelled] % OUTCOME
+    return Delivery(
+        plan,
+        summaries,
+        {slot: (float(times[r].min()), float(times[r].max())) for slot, r in members.items()},
+        _names(table, columns, plan, settings),
+        _fingerprints(table, counted, outcomes, members, stored),
+        frozenset(map(str, table)),
+        unread=0 if plan.task else int(labelled.sum()),
+    )
+
+
+def _fingerprints(
+    table: pd.DataFrame,
+    counted: list[str],
+    outcomes: np.ndarray,
+    members: dict[int, np.ndarray],
+    stored: Stored | None,
+) -> dict[tuple[int, Columns], list[Fingerprint]]:
+    found, hashes = {}, {}
+    for slot, rows in members.items():
+        if stored is None:
+            counts = len(rows), int(np.count_nonzero(outcomes[rows]))
+            found[slot, ALL_COUNTED] = [Fingerprint(count, None, NO_KEYS) for count in counts]
+            continue
+        for columns in {ALL_COUNTED, *stored.get(slot, ())}:
+            if (used := frozenset(columns or counted)) not in hashes:
+                hashes[used] = row_hashes(table, used)
+            keys, outcome = hashes[used][rows].astype(np.int64) << 8, outcomes[rows]
+            found[slot, columns] = [
+                Fingerprint.of(keys),
+                Fingerprint.of((keys | outcome)[outcome > 0]),
+            ]
+    return found
+
+
+def _names(
+    table: pd.DataFrame, columns: list[Values], plan: Plan, settings: Settings
+) -> dict[str, dict[int, str]]:
+    owners, names = owners_of(table, table.iloc[:0], plan.groups), {}
+    for values in (values for values in columns if values.kind is Kind.CATEGORY):
+        column = Column(
+            values.name,
+            values.numbers,
+            values.numbers[:0],
+            tuple(values.categories),
+            declared=settings.has("categorical", values.name),
+            revealed=settings.has("show", values.name),
+        )
+        named = list(compress(values.categories, may_be_named(column, owners)))
+        keys = binned(text_keys(named)).tolist()
+        names[values.name] = dict(zip(keys, map(repr, named), strict=True))
+    return names
+
+
+def _values(name: str, cells: pd.Series, kind: Kind) -> Values:
+    if kind is Kind.CATEGORY:
+        numbers, _, categories = codes(cells, cells.iloc[:0])
+        return Values(name, kind, numbers, categories)
+    if kind is Kind.NUMBER:  # text among numbers is a gap
+        found = as_numbers(cells)
+        return Values(
+            name,
+            kind,
+            pd.to_numeric(cells, errors="coerce").to_numpy(float) if found is None else found,
+        )
+    sized = kind in (Kind.LENGTH, Kind.VECTOR)
+    why = Aside.LISTS if holds_lists(cells) else Aside.TEXT if sized else Aside.PERIOD
+    cells = cells.astype("str") if why is Aside.TEXT else cells
+    return replace(set_aside_values(name, cells, why, text_numbers), kind=kind)

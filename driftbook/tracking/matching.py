@@ -1,0 +1,119 @@
+"""Which of the delivered rows, or outcomes, a history already has."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc
+
+from driftbook.history import ROWS
+from driftbook.history.histograms import KEY
+from driftbook.history.packing import unpack
+from driftbook.history.summaries import SAMPLED_ROWS
+from driftbook.tracking.delivery import ALL_COUNTED, Delivery
+from driftbook.tracking.fingerprints import Fingerprint
+from driftbook.tracking.fragments import Fragment
+
+COINCIDENCE = 0.001  # the chance at which we stop taking equal rows for the same rows
+FEWEST_IDENTICAL = 10
+
+
+@dataclass(frozen=True)
+class Match:
+    """One slot's delivered rows, against the stored fragments that they overlap in time."""
+
+    delivered: Fingerprint
+    contained: list[Fragment]  # whose every row has come again
+    others: list[Fragment]
+    known: np.ndarray  # a mask of the delivered rows that are in one of the `others`
+
+    @property
+    def overlapping(self) -> list[Fragment]:
+        return self.contained + self.others
+
+    @property
+    def stored(self) -> int:
+        return sum(each.count for each in self.overlapping)
+
+    @property
+    def found(self) -> int:
+        return sum(each.count for each in self.contained) + int(self.known.sum())
+
+    @property
+    def fresh(self) -> int:
+        return self.delivered.count - self.found
+
+    def as_coincidence(self) -> Match:
+        return Match(self.delivered, [], self.overlapping, np.zeros_like(self.known))
+
+
+def match(
+    delivery: Delivery,
+    slot: int,
+    fragments: list[Fragment],
+    *,
+    of_outcomes: bool,
+    any_outcome: bool = False,
+) -> Match:
+    delivered = delivery.fingerprints[slot, ALL_COUNTED][of_outcomes]
+    first, last = delivery.reach[slot]
+    overlapping = [
+        each
+        for each in fragments
+        if each.of_outcomes == of_outcomes and each.first <= last and first <= each.last
+    ]
+    free = np.ones(delivered.count if overlapping else 0, bool)
+
+    def found_in(fragment: Fragment) -> np.ndarray:
+        if fragment.fingerprint.checksum is None:
+            return np.empty(0, int)
+        keys = delivery.fingerprints[slot, fragment.columns][of_outcomes].keys[free]
+        return np.flatnonzero(free)[fragment.fingerprint.among(keys, any_outcome=any_outcome)]
+
+    contained, others, unplaced = [], [], 0
+    # A retry is one fragment exactly, so those of its size choose their rows first.
+    for each in sorted(overlapping, key=lambda each: each.count != delivered.count):
+        if len(rows := found_in(each)) == each.count:
+            contained.append(each)
+            free[rows] = False
+        elif each.count <= free.sum() - unplaced and _sample_recurs(each, delivery, slot):
+            contained.append(each)
+            unplaced += each.count
+        else:
+            others.append(each)
+    known = np.zeros_like(free)
+    for each in others:
+        rows = found_in(each)[: free.sum() - unplaced]
+        known[rows], free[rows] = True, False
+    return Match(delivered, contained, others, known)
+
+
+def _sample_recurs(fragment: Fragment, delivery: Delivery, slot: int) -> bool:
+    """Rows from a history of version 1 are known only by the sample in their summaries."""
+    if fragment.of_outcomes or fragment.fingerprint.checksum is not None:
+        return False
+    old = unpack(fragment.packed).tallies[ROWS, "contents"]
+    new = delivery.summaries.tallies[ROWS, "contents"].between(slot, slot + 1)
+    if np.array_equal(old.cells, new.cells) and np.array_equal(old.counts, new.counts):
+        return True
+    old = old[old.keys <= (new.keys[-1] if len(new.keys) == SAMPLED_ROWS else KEY)]
+    distinctive = 2 * np.count_nonzero(old.counts == 1) > old.counts.sum()
+    return bool(distinctive and np.isin(old.keys, new.keys).all())
+
+
+def beyond_coincidence(matches: Collection[Match], least_chance: float = 0) -> bool:
+    """Whether equal rows are the same rows. In a table of few values they need not be.
+
+    The chance that a new row equals a stored one is the share of rows that have a twin, which is
+    Good and Turing's estimate. The number of such matches is then binomial.
+    """
+    compared = [each for each in matches if each.stored and each.delivered.count]
+    trials = sum(min(each.stored, each.delivered.count) for each in compared)
+    identical = sum(each.found for each in compared if not (each.fresh or each.known.any()))
+    delivered = sum(each.delivered.count for each in matches)
+    if not trials or identical >= max(trials / 2, min(FEWEST_IDENTICAL, delivered)):
+        return True
+    prints = [p for m in compared for p in (m.delivered, *(f.fingerprint for f in m.overlapping))]
+    chance = sum(p.twins for p in prints) / sum(len(p.keys) for p in prints) + least_chance
+    found = sum(each.found for each in compared)
+    return bool(found and bdtrc(found - 1, trials, min(chance, 1)) < COINCIDENCE)

@@ -1,0 +1,198 @@
+"""A model's quality in each period, from tallies of its scores that merge like any others."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit, stdtrit
+
+from driftbook.harm import measures, scored
+from driftbook.harm.findings import CANNOT_TELL, WORSE, gravest
+from driftbook.history import Summaries
+from driftbook.history.histograms import (
+    Tally,
+    binned,
+    category_keys,
+    number_keys,
+    numbers_of,
+    text_keys,
+)
+from driftbook.tables.pairing import as_numbers, codes
+
+MODEL = "(model)"
+BIN = 1 << 13  # keeps three digits
+# Adding this to the log odds makes their bins of one width, about 0.06.
+CENTRE, FURTHEST = 48, 15
+FEWEST_OUTCOMES = 10
+FEWEST_PERIODS, MOST_PERIODS = 4, 12  # that a period's quality is set against
+ALPHA = 0.05
+FIELDS = {
+    measures.RANKING: "auc",
+    measures.CALIBRATION: "calibration",
+    measures.ACCURACY: "accuracy",
+    measures.OVERCONFIDENCE: "overconfidence",
+    measures.ERROR: "error",
+    measures.BIAS: "bias",
+    measures.SPREAD: "spread",
+}
+Quality = dict[str, float]
+
+
+def task_of(truth: pd.Series, said: pd.DataFrame) -> list | None:
+    """What the scores are, and the hash of the outcome that high ones mean; None if too few say.
+
+    Of several scores, it has the hash of each one's outcome, unless their names say.
+    """
+    known = truth.notna() & said.notna().all(axis=1)
+    if known.sum() < FEWEST_OUTCOMES or truth[known].nunique() < 2:
+        return None
+    if said.shape[1] == 1:
+        rows = scored.read_task(truth[known], said[known])
+        return [rows.task, int(_hashes(truth[known])[rows.outcomes.argmax()])]
+    classes = codes(truth, truth.iloc[:0])[2]
+    if scored.named_columns(classes, list(said)):
+        return ["probabilities", None]
+    order = np.argsort(scored.in_sorted_order(classes, said.shape[1]))
+    return ["probabilities", text_keys(classes)[order].tolist()]
+
+
+def _hashes(cells: pd.Series) -> np.ndarray:
+    places, _, names = codes(cells, cells.iloc[:0])
+    return category_keys(places, names)
+
+
+def counted(
+    slots: np.ndarray, truth: pd.Series, said: pd.DataFrame, task: list | None
+) -> Summaries:
+    """Of the rows with an outcome: their losses, and their scores apart for each outcome."""
+    known = (truth.notna() & said.notna().all(axis=1)).to_numpy()
+    if task is None or not known.any():
+        return Summaries()
+    slots, parts = slots[known], _aspects(truth[known], said[known], *task)
+    finite = {aspect: np.isfinite(values) for aspect, values in parts.items()}
+    keys = {
+        aspect: binned(number_keys(parts[aspect][rows]), BIN) for aspect, rows in finite.items()
+    }
+    return Summaries({}, {(MODEL, a): Tally.of(slots[finite[a]], keys[a]) for a in parts})
+
+
+def _aspects(
+    truth: pd.Series, said: pd.DataFrame, kind: str, meaning: int | list | None
+) -> dict[str, np.ndarray]:
+    if kind == "probabilities":
+        chances = scored.class_probabilities(said)
+        if isinstance(meaning, list):
+            outcomes = pd.Index(meaning).get_indexer(_hashes(truth))
+        else:
+            places, _, classes = codes(truth, truth.iloc[:0])
+            outcomes = np.array(scored.columns_by_name(classes, list(said)))[places.astype(int)]
+        parts = {
+            "losses": (chances.argmax(axis=1) != outcomes) * 1.0,
+            "confidence": chances.max(axis=1),
+        }
+        for column, each in enumerate(chances.T):
+            parts |= _by_outcome(_odds(each), outcomes == column, f" {column}")
+        return parts
+    if kind == "class":
+        return {"losses": (_hashes(truth) != _hashes(said.iloc[:, 0])) * 1.0}
+    if (scores := as_numbers(said.iloc[:, 0])) is None:
+        return {}
+    if kind == "amount":
+        errors = pd.to_numeric(truth, errors="coerce").to_numpy(float) - scores
+        return {"losses": np.abs(errors), "errors": errors}
+    return _by_outcome(
+        _odds(scores) if kind == "probability" else scores, _hashes(truth) == meaning
+    )
+
+
+def _odds(chances: np.ndarray) -> np.ndarray:
+    return CENTRE + logit(chances.clip(0, 1)).clip(-FURTHEST, FURTHEST)
+
+
+def _by_outcome(scores: np.ndarray, happened: np.ndarray, which: str = "") -> dict[str, np.ndarray]:
+    return {
+        f"positives{which}": np.where(happened, scores, np.nan),
+        f"negatives{which}": np.where(happened, np.nan, scores),
+    }
+
+
+def measured(summaries: Summaries, first: int, end: int, task: list | None) -> Quality:
+    """The number of `outcomes` in some slots and, if they are enough, the model's measures."""
+    pooled = {}
+    for (name, aspect), tally in summaries.tallies.items():
+        if name == MODEL:
+            part = tally.between(first, end)
+            pooled[aspect] = Tally.pooled(part.keys, part.counts)
+    rows = {aspect: int(tally.counts.sum()) for aspect, tally in pooled.items()}
+    count = rows.get("losses", sum(rows.values()))
+    found: Quality = {"outcomes": count}
+    if task is None or count < FEWEST_OUTCOMES:
+        return found
+    values = {aspect: numbers_of(tally.keys) for aspect, tally in pooled.items()}
+
+    def total(aspect: str, each: np.ndarray) -> float:
+        return float(pooled[aspect].counts @ each / count)
+
+    if task[0] == "amount":
+        found["error"] = total("losses", values["losses"])
+        if rows.get("errors") == count:  # slots stored without them give no bias
+            errors = values["errors"]
+            median = errors[pooled["errors"].counts.cumsum().searchsorted(count / 2)]
+            found |= {
+                "bias": total("errors", errors),
+                "spread": total("errors", np.abs(errors - median)),
+            }
+    elif "losses" in pooled:
+        found["accuracy"] = total("losses", values["losses"] < 0.5)
+    if "confidence" in pooled:
+        found["overconfidence"] = total("confidence", values["confidence"]) - found["accuracy"]
+    sides = [(a, a.replace("positives", "negatives")) for a in pooled if a.startswith("positives")]
+    if enough := [(a, b) for a, b in sides if min(rows[a], rows[b]) >= measures.FEWEST_OF_A_CLASS]:
+        found["auc"] = float(np.mean([_auc(pooled[a], pooled[b]) for a, b in enough]))
+    if task[0] == "probability":
+        found["rate"] = rows["positives"] / count
+        found["calibration"] = found["rate"] - sum(
+            total(a, expit(values[a] - CENTRE)) for a in pooled
+        )
+    return found
+
+
+def _auc(yes: Tally, no: Tally) -> float:
+    running = np.append(0, no.counts.cumsum())
+    beaten = sum(running[no.keys.searchsorted(yes.keys, side)] for side in ("left", "right"))
+    return float(np.average(beaten, weights=yes.counts) / 2 / running[-1])
+
+
+def answers(qualities: list[Quality]) -> list[str]:
+    """Whether each period is worse than those before it. One that is never joins that past."""
+    found, past = [], []  # type: ignore[var-annotated]
+    for quality in qualities:
+        fields = {name: key for name, key in FIELDS.items() if key in quality}
+        each = {
+            _answer(name, quality, past[-MOST_PERIODS:], ALPHA / len(fields)) for name in fields
+        }
+        each |= {CANNOT_TELL} if not fields.keys() - set(measures.LEVELS) else set()
+        found.append(gravest(each))
+        past += [quality] * (bool(fields) and found[-1] != WORSE)
+    return found
+
+
+def _answer(name: str, quality: Quality, past: list[Quality], alpha: float) -> str:
+    past = [each for each in past if FIELDS[name] in each]
+    if len(past) < FEWEST_PERIODS:
+        return CANNOT_TELL
+    usual = {key: float(np.mean([each.get(key, quality[key]) for each in past])) for key in quality}
+    key = {measures.CALIBRATION: "rate", measures.OVERCONFIDENCE: "accuracy"}.get(
+        name, FIELDS[name]
+    )
+    basis = usual.get("error", usual.get(key, 0.5))
+    # A few periods may agree by luck, but not beyond what sampling allows.
+    of_one_row = basis / 2 if "error" in usual else np.sqrt(basis * (1 - basis))
+    scatter = max(
+        np.std([each[FIELDS[name]] for each in past], ddof=1),
+        of_one_row / np.sqrt(usual["outcomes"]),
+    )
+    # A period whose outcomes are still few is less sure than the others.
+    scatter *= np.sqrt(max(usual["outcomes"] / quality["outcomes"], 1) + 1 / len(past))
+    margin = stdtrit(len(past) - 1, 1 - alpha / 2) * scatter
+    margin = max(margin, -np.log(alpha) / quality["outcomes"] * ("error" not in quality))
+    matters = measures.loss_that_matters(name, basis)
+    return measures.answered(name, usual[FIELDS[name]], quality[FIELDS[name]], margin, matters)[0]

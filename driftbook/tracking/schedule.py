@@ -1,0 +1,176 @@
+"""Stored slots as periods: how long those are, which there are, and whether the last is over."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache, cached_property
+from zoneinfo import ZoneInfo, available_timezones
+
+import numpy as np
+
+from driftbook.errors import InputError, option
+from driftbook.history import Span
+from driftbook.history.calendars import CYCLES, DAY, Calendar, spacing, unit_for
+from driftbook.tables.pairing.privacy import FEWEST_ROWS
+
+LENGTHS = ("hour", "day", "week", "month", "quarter", "year")
+MOST_PERIODS = 10_000
+# Periods of past: enough for the longest cycle and some errors of its forecast.
+LOOK_BACK = {"hour": 400, "day": 400, "week": 64, "month": 40}
+SHORT_LOOK_BACK = 30
+STRAY_GAP, STRAYS = 90, 0.01  # usual steps, and share of the rows
+
+
+def without_strays(rows: dict[int, int]) -> dict[int, int]:
+    """A few rows dated in 1900 would add empty periods; a few dated ahead would be the latest."""
+    slots = np.array(sorted(rows))
+    counts, steps = np.array([rows[slot] for slot in slots]), np.diff(slots)
+    before = counts.cumsum()[:-1]  # each step
+    after, few = counts.sum() - before, STRAYS * counts.sum()
+    far = steps > STRAY_GAP * max(spacing(slots), 4)
+    first = np.flatnonzero(far & (before < few)).max(initial=-1) + 1
+
+    # A long pause may end with one full delivery, which is no stray.
+    half_usual = np.quantile(counts, 0.75) / 2
+    last_full = np.flatnonzero(counts > half_usual)[-1]
+    usual_step = np.quantile(steps[:last_full], 0.9) if last_full else 1
+    is_gap = steps > 1.2 * usual_step
+    later_steps = np.arange(len(steps))[::-1]
+    later_gaps = is_gap.sum() - is_gap.cumsum()
+    # Thin days that follow one another are a quiet spell.
+    scattered = (later_steps < 2) | (2 * later_gaps >= later_steps)
+    ahead = is_gap & scattered & (after <= max(2 * few, half_usual))
+    ahead[:last_full] = False
+    ahead |= (steps > 40 * STRAY_GAP) & far & (after < few)
+    end = np.flatnonzero(ahead).min(initial=len(slots) - 1) + 1
+    return {int(slot): rows[slot] for slot in slots[first:end]}
+
+
+def usual_length(calendar: Calendar, rows: dict[int, int], *, kept: bool) -> str:
+    """Weeks if there are enough of them. A history that starts with one week will get more."""
+    slots = np.array(sorted(rows))
+    reach, step = int(np.ptp(slots)) + 1, spacing(slots)
+    if calendar.unit != "day":
+        return "hour" if calendar.unit == "hour" else str(int(max(step, np.ceil(reach / 500))))
+    if (unit := unit_for(step * DAY)) != "day":
+        return unit
+    if reach > 3650 or (reach > 700 and 7 * sum(rows.values()) < FEWEST_ROWS * reach):
+        return "month"
+    return "week" if reach >= 70 or (kept and 5 <= reach <= 8) else "day"
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`rows` and `latest` give each stored slot's number of rows and its last time."""
+
+    calendar: Calendar
+    every: str
+    rows: dict[int, int]
+    latest: dict[int, float]
+
+    def __post_init__(self) -> None:
+        if self.calendar.unit == "step":
+            if not self.every.isdigit() or not int(self.every):
+                raise InputError(
+                    f"The times are plain numbers, so {option('every')} must be one too."
+                )
+        elif self.every not in LENGTHS[self.calendar.unit == "day" :]:
+            lengths = ", ".join(LENGTHS[self.calendar.unit == "day" :])
+            raise InputError(f"For these dates {option('every')} must be one of {lengths}.")
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """The slot at which each period starts, and the one after the last."""
+        ends = np.array([min(self.rows), max(self.rows)])
+        stepped = self.calendar.unit == "step"
+        periods = Calendar(
+            self.every if not stepped else "step",
+            0,
+            self.calendar.size * int(self.every) if stepped else 1,
+        )
+        first, last = periods.slots(self.calendar.times(ends))
+        if last - first >= MOST_PERIODS:
+            raise InputError(
+                f"That makes {last - first + 1:,} periods; the limit is {MOST_PERIODS:,}. "
+                f"Choose longer ones with {option('every')}."
+            )
+        return self.calendar.slots(periods.times(np.arange(first, last + 2)))
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """Each period's slots that have rows."""
+        slots = np.array(sorted(self.rows))
+        return np.split(slots, slots.searchsorted(self.edges[1:-1]))
+
+    @property
+    def cycles(self) -> tuple[tuple[int, ...], int]:
+        """In periods: the short cycles, and the year."""
+        cycles, year, _ = CYCLES.get(self.every, CYCLES["step" if self.every == "1" else "year"])
+        return cycles, year
+
+    def first_of_past(self, period: int) -> int:
+        """The first period is left out if it began part of the way through."""
+        first = max(period - LOOK_BACK.get(self.every, SHORT_LOOK_BACK), 0)
+        late = len(self.members) > 1 and 2 * len(self.members[0]) < len(self.members[1])
+        return max(first, int(late and period > 1))
+
+    @cached_property
+    def barely_begun(self) -> bool:
+        """Whether the last period has so few rows that they may all be misdated."""
+        *earlier, last = (sum(self.rows[slot] for slot in slots) for slots in self.members[-9:])
+        few = min(FEWEST_ROWS, np.median(earlier) / 10) if earlier else 0
+        return bool(last < few and len(self.members[-1]) <= 2)
+
+    def seen_until(self, period: int) -> int:
+        """The slot after the last one that is all there."""
+        if period < len(self.members) - 1:
+            return int(self.edges[period + 1])
+        last, earlier = int(self.members[-1][-1]), sorted(self.rows)[-15:-1]
+        if self.barely_begun:
+            return int(self.edges[period])
+        length = np.diff(self.calendar.times(np.array([last, last + 1])))[0]
+        through = [
+            (self.latest[s] - self.calendar.times(np.array(s))) / length for s in [*earlier, last]
+        ]
+        if earlier and through[-1] < min(through[:-1]) - 0.1:
+            return last
+        # Tables stop on Fridays, or have one date a month, and their periods are then over.
+        pairs = list(zip(self.members[:-1], self.edges[1:-1], strict=True))[-8:]
+        left = [end - slots[-1] for slots, end in pairs if len(slots)]
+        single = all(len(slots) <= 1 for slots, _ in pairs) and self.every in LENGTHS[3:]
+        over = self.edges[-1] - last <= (np.median(left) + 3 * single if left else 1)
+        return int(self.edges[-1]) if over else last + 1
+
+    def usually_empty(self, period: int) -> bool:
+        """As weekends may be, or every second year, or the hour when the clocks go forward."""
+        if self.every == "hour" and len(self.members[period - 1]) and _skipped(self.edges[period]):
+            return True
+        cycle = next(iter(self.cycles[0]), 1)
+        alike = self.members[period % cycle : period : cycle][-8:]
+        if period < cycle:  # nothing is known yet of this day of the week
+            return True
+        return bool(sum(not len(slots) for slots in alike) > len(alike) / 3)
+
+    def span(self, first: int, period: int) -> Span:
+        end, cycles = self.seen_until(period), CYCLES[self.calendar.unit][0]
+        week = cycles[-1 if self.calendar.unit == "hour" else 0]
+        ragged = (
+            end < self.edges[period + 1]
+            and end > self.members[period].max(initial=end) > self.edges[period]
+        )
+        return Span(
+            self.edges[first : period + 2], period - first, end, *self.cycles, week, bool(ragged)
+        )
+
+
+def _skipped(hour: int) -> bool:
+    """Whether the clocks of some time zone jump over this hour, which is counted from 1970."""
+    time = datetime(1970, 1, 1) + timedelta(hours=int(hour))
+    if time.weekday() < 4 or time.hour > 3:  # clocks change in the night, near a weekend
+        return False
+    offsets = ((zone.utcoffset(time), zone.utcoffset(time.replace(fold=1))) for zone in _zones())
+    return any(old is not None and new is not None and old < new for old, new in offsets)
+
+
+@cache
+def _zones() -> list[ZoneInfo]:
+    return list(map(ZoneInfo, available_timezones()))
