@@ -123,7 +123,9 @@ def track(
             notes = list(dict.fromkeys(reading.notes + _notes(delivery)))
             arrived, seen = set(delivery.reach), delivery.columns
             del delivery, reading
-        if about.plan is None or not slots.rows:
+        if forgotten and not slots.rows:
+            raise InputError("That is all that the history holds. Delete its file to start again.")
+        if about.plan is None:
             raise InputError("There are no rows to follow.")
         receipt.changed |= forgotten.keys()
         receipt.counts["forgotten"] = sum(forgotten.values())
@@ -150,7 +152,10 @@ def track(
     described = [(each["column"], each["description"]) for r in judged for each in r["findings"]]
     notes += withheld_note(described)
     doubtful = slots.rows.keys() - schedule.rows.keys()
-    doubtful |= set(schedule.members[-1].tolist() if schedule.barely_begun else ())
+    if schedule.barely_begun:
+        doubtful |= set(schedule.members[-1].tolist())
+        period, rows = judged[-1]["period"], judged[-1]["rows"]
+        notes.append(f"The period from {period} has too few rows ({rows}) to be judged yet.")
     return Track(
         name,
         settings.every,
@@ -163,6 +168,7 @@ def track(
         {key: receipt.counts[key] for key in COUNTS} if changing and history is not None else {},
         settings.accept,
         list(map(str, find(asked["accept"], settings.accept))),
+        [plan.target, *plan.scores] if plan.target else [],
         tested=not (arrived and arrived <= doubtful),
     )
 

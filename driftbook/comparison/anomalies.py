@@ -8,6 +8,7 @@ from driftbook.comparison.findings import Anomaly, ColumnFinding
 from driftbook.history import History
 from driftbook.history.joins import MISJOINED
 from driftbook.history.onsets import onset
+from driftbook.tables.headers import NAMELESS
 from driftbook.tables.pairing import Aside, Pair
 
 ABSENT = "is absent"
@@ -53,5 +54,4 @@ def _lost(data: Pair) -> list[str]:
 
 def _row_numbers(name: Hashable, values: pd.Series) -> bool:
     """An index that pandas or R saved with the table, under no name."""
-    nameless = name in ("(column 1)", "Unnamed: 0")
-    return nameless and values.is_unique and values.astype("str").str.isdigit().all()
+    return name in NAMELESS and values.is_unique and values.astype("str").str.isdigit().all()

@@ -14,7 +14,7 @@ from driftbook.tables.headers import name_key
 from driftbook.tables.pairing import Column, as_numbers, codes
 from driftbook.tables.pairing.privacy import quoted, shown_names
 
-_POSITIVE, _NEGATIVE = {"1", "true", "yes", "y"}, {"0", "-1", "false", "no", "n"}
+POSITIVE, NEGATIVE = {"1", "true", "yes", "y"}, {"0", "-1", "false", "no", "n"}
 _MISMATCH = (
     "The score does not fit the target. Give a probability or rating for one of two outcomes, "
     "a column of probabilities for each class, a predicted class, or a predicted amount."
@@ -153,8 +153,8 @@ def _of_one_score(truth: pd.Series, said: pd.Series) -> Scored:
             raise InputError(_MISMATCH)
     y, _, classes = codes(truth, truth[:0])
     words = [name.lower() for name in classes]
-    if set(words) <= _POSITIVE | _NEGATIVE:
-        positive, reading = next((j for j, w in enumerate(words) if w in _POSITIVE), -1), ""
+    if set(words) <= POSITIVE | NEGATIVE:
+        positive, reading = next((j for j, w in enumerate(words) if w in POSITIVE), -1), ""
     else:
         positive = int(pd.Series(scores).groupby(y).mean().idxmax())
         outcome = shown_names(Column(truth.name, y, y[:0], classes), asked=True)[positive]

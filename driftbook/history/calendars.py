@@ -1,6 +1,9 @@
 """Times as numbered slots, and slots as periods."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
@@ -72,3 +75,20 @@ def unit_for(step: float) -> str:
     """The longest unit, from a day up, that dates at this spacing fill."""
     fitting = [unit for unit, seconds in SECONDS.items() if 0.85 * seconds <= max(step, DAY)]
     return fitting[-1]
+
+
+def clock_changes(seconds: float) -> set[str]:
+    """Whether the clocks of some time zone "skip" or "repeat" a local time."""
+    time = datetime(1970, 1, 1) + timedelta(seconds=float(seconds))
+    if time.weekday() < 4 or time.hour > 3:  # clocks change in the night, near a weekend
+        return set()
+    offsets = ((zone.utcoffset(time), zone.utcoffset(time.replace(fold=1))) for zone in _zones())
+    jumps = {
+        after - before for before, after in offsets if before is not None and after is not None
+    }
+    return {"skip" if jump > timedelta() else "repeat" for jump in jumps if jump}
+
+
+@cache
+def _zones() -> list[ZoneInfo]:
+    return list(map(ZoneInfo, available_timezones()))

@@ -6,6 +6,8 @@ from enum import Enum, auto
 
 from driftbook.errors import require_names
 
+NAMELESS = ("(column 1)", "Unnamed: 0")  # what an index that pandas or R saved is called
+
 
 class Holds(Enum):
     PEOPLE = auto()  # customer, driver_name, patient_no

@@ -82,14 +82,13 @@ def dated_rows(table: pd.DataFrame, plan: Plan) -> tuple[pd.DataFrame, np.ndarra
     for name in () if plan.local else table.select_dtypes("datetimetz"):
         table[name] = table[name].dt.tz_convert("UTC")
     times, dated = times_of(table, plan.time, steps=plan.unit == "step")
-    if np.isnan(times).any():
-        table, times = table[~np.isnan(times)], times[~np.isnan(times)]
-    furthest = np.abs(times / plan.size).max(initial=0)
-    if dated == (plan.unit == "step") or furthest > (1e11 if dated else 2e9):
+    # A date such as 9999-12-31 stands for none.
+    usable = np.abs(times / plan.size) <= (1e11 if dated else 2e9)
+    if dated == (plan.unit == "step") or 2 * usable.sum() < np.isfinite(times).sum():
         raise InputError(
             f"The times in {plan.time[0]!r} are too large, or unlike the earlier ones."
         )
-    return table, times
+    return (table, times) if usable.all() else (table[usable], times[usable])
 
 
 def has_outcome(table: pd.DataFrame, plan: Plan) -> np.ndarray:

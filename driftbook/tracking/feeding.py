@@ -27,7 +27,7 @@ class Receipt:
 def feed(slots: Slots, delivery: Delivery, choices: Choices, reread: Reread) -> Receipt:
     """Raises `InputError`, with nothing stored, if it is not plain what the delivery means."""
     stored = {slot: slots.get(slot) for slot in sorted(delivery.reach)}
-    steps, receipt = steps_for(stored, delivery, choices, sum(slots.rows.values())), Receipt()
+    steps, receipt = steps_for(stored, delivery, choices, slots.rows), Receipt()
     parts = {}
     for of_outcomes in (False, True):
         left_out = {slot: both[of_outcomes].left_out for slot, both in steps.items()}

@@ -27,6 +27,7 @@ class TrackFindings:
     stored: dict[str, int] = field(default_factory=dict)
     accepted: list[str] = field(default_factory=list)  # columns
     accepted_now: list[str] = field(default_factory=list)  # those of them that this run named
+    model: list[str] = field(default_factory=list)  # the columns of its target and scores
     tested: bool = True  # False if this run's rows were too few to stand as a period
 
     @property

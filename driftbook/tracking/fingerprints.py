@@ -13,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 
 from driftbook.history.histograms import text_keys
+from driftbook.tables.headers import NAMELESS
 from driftbook.tables.pairing import as_moments, as_numbers, holds_dates
 from driftbook.tables.pairing.vectors import holds_lists
 from driftbook.tables.spellings import MISSING
@@ -76,9 +77,12 @@ def column_hashes(column: pd.Series) -> np.ndarray:
 
 
 def row_hashes(table: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:
-    """A sum over the columns, so their order does not matter, and an absent one is as if empty."""
+    """A sum over the columns, so their order does not matter, and an absent one is as if empty.
+
+    A saved index is left out, since each export numbers its rows afresh.
+    """
     hashes = np.zeros(len(table), np.uint32)
-    for name in (name for name in columns if name in table):
+    for name in (name for name in columns if name in table and name not in NAMELESS):
         hashes += column_hashes(table[name])
     return hashes
 
@@ -127,11 +131,11 @@ class Fingerprint:
         )
         return found
 
-    @property
-    def twins(self) -> int:
-        """The rows that have an exact copy, outcomes aside."""
-        counts = np.unique_counts(self.keys & ~OUTCOME).counts
-        return int(counts[counts > 1].sum())
+
+def twins(keys: np.ndarray) -> int:
+    """The number of rows that have an exact copy, outcomes aside."""
+    counts = np.unique_counts(keys & ~OUTCOME).counts
+    return int(counts[counts > 1].sum())
 
 
 def _checksum(keys: np.ndarray) -> int:

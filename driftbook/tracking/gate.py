@@ -35,7 +35,10 @@ def reaches(track: TrackFindings, level: str, *, new_only: bool) -> bool | None:
 def _worse(track: TrackFindings, new_only: bool) -> bool | None:
     if track.model_answer[0] == WORSE:
         known = [answer for answer in track.answers if answer != CANNOT_TELL]
-        return not (new_only and known[-2:] == [WORSE, WORSE])
+        if set(track.model) & set(track.accepted_now):
+            return False
+        only_if_new = new_only or bool(set(track.model) & set(track.accepted))
+        return not (only_if_new and known[-2:] == [WORSE, WORSE])
     measured = sum(len(record["quality"]) > 1 for record in track.records)
     late = [found for found in track.latest["findings"] if found["kind"] == "outcomes"]
     stopped = any(found["column"] not in track.accepted for found in late)

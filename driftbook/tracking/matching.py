@@ -11,11 +11,12 @@ from driftbook.history.histograms import KEY
 from driftbook.history.packing import unpack
 from driftbook.history.summaries import SAMPLED_ROWS
 from driftbook.tracking.delivery import ALL_COUNTED, Delivery
-from driftbook.tracking.fingerprints import Fingerprint
+from driftbook.tracking.fingerprints import NO_KEYS, Fingerprint, twins
 from driftbook.tracking.fragments import Fragment
 
 COINCIDENCE = 0.001  # the chance at which we stop taking equal rows for the same rows
 FEWEST_IDENTICAL = 10
+MANY_TWINS = 0.05  # of the rows; with more, a partial overlap cannot be measured
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,14 @@ class Match:
     @property
     def fresh(self) -> int:
         return self.delivered.count - self.found
+
+    @property
+    def is_subset(self) -> bool:
+        """Whether nothing is new, and some stored rows have not come."""
+        return bool(self.others) and not self.fresh
+
+    def as_new(self) -> Match:
+        return Match(self.delivered, [], [], NO_KEYS)
 
     def as_coincidence(self) -> Match:
         return Match(self.delivered, [], self.overlapping, np.zeros_like(self.known))
@@ -113,7 +122,16 @@ def beyond_coincidence(matches: Collection[Match], least_chance: float = 0) -> b
     delivered = sum(each.delivered.count for each in matches)
     if not trials or identical >= max(trials / 2, min(FEWEST_IDENTICAL, delivered)):
         return True
-    prints = [p for m in compared for p in (m.delivered, *(f.fingerprint for f in m.overlapping))]
-    chance = sum(p.twins for p in prints) / sum(len(p.keys) for p in prints) + least_chance
-    found = sum(each.found for each in compared)
-    return bool(found and bdtrc(found - 1, trials, min(chance, 1)) < COINCIDENCE)
+    found, chance = sum(each.found for each in compared), twin_share(compared) + least_chance
+    if not found or (found < trials and chance > MANY_TWINS):
+        return False
+    return bool(bdtrc(found - 1, trials, min(chance, 1)) < COINCIDENCE)
+
+
+def twin_share(matches: Collection[Match]) -> float:
+    """The share of rows that have an exact copy in their slot, on the side that has more."""
+    delivered = [each.delivered.keys for each in matches]
+    stored = [
+        np.concatenate([NO_KEYS, *(f.fingerprint.keys for f in m.overlapping)]) for m in matches
+    ]
+    return max(sum(map(twins, side)) / max(sum(map(len, side)), 1) for side in (delivered, stored))

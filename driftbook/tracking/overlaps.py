@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from driftbook.errors import InputError, option
+from driftbook.history.calendars import clock_changes
 from driftbook.tracking.delivery import Delivery
 from driftbook.tracking.fragments import Fragment
-from driftbook.tracking.matching import Match, beyond_coincidence, match
+from driftbook.tracking.matching import MANY_TWINS, Match, beyond_coincidence, match, twin_share
 
 MOST_LISTED = 5  # slots in a refusal
 
@@ -31,42 +32,52 @@ class Step:
 
 
 def steps_for(
-    stored: dict[int, list[Fragment]], delivery: Delivery, choices: Choices, history_rows: int
+    stored: dict[int, list[Fragment]],
+    delivery: Delivery,
+    choices: Choices,
+    history_rows: dict[int, int],
 ) -> dict[int, tuple[Step, Step]]:
     """For each slot, a step for its rows and one for its outcomes; or an `InputError`."""
-    rows = {slot: match(delivery, slot, old, of_outcomes=False) for slot, old in stored.items()}
-    seen = history_rows + sum(each.delivered.count for each in rows.values())
-    if not beyond_coincidence(rows.values(), least_chance=1 / seen):
-        rows = {slot: each.as_coincidence() for slot, each in rows.items()}
+    rows = _matched_rows(stored, delivery, history_rows)
     labelled = {
         slot: match(delivery, slot, old, of_outcomes=True, any_outcome=True)
         for slot, old in stored.items()
     }
     repeats_are_real = beyond_coincidence(labelled.values())
+    many_twins = twin_share(labelled.values()) > MANY_TWINS
 
     steps, unclear_rows, unclear_outcomes = {}, {}, {}
     for slot, old in stored.items():
-        had_rows = sum(each.count for each in old if not each.of_outcomes)
+        outcomes = match(delivery, slot, old, of_outcomes=True)
+        changed = labelled[slot].found > outcomes.found
+        had_rows = history_rows.get(slot, 0)
         unlabelled = had_rows - sum(each.count for each in old if each.of_outcomes)
-        late = unlabelled > 0 and labelled[slot].delivered.count == rows[slot].delivered.count
-        if (of_rows := _of_rows(rows[slot], choices, late=late)) is None:
+        for_outcomes = outcomes.delivered.count == rows[slot].delivered.count
+        innocent = (for_outcomes and (changed or unlabelled > 0)) or _starts_late(
+            rows[slot], delivery.reach[slot][0]
+        )
+        if (of_rows := _of_rows(rows[slot], choices, innocent=innocent)) is None:
             unclear_rows[slot] = rows[slot]
             continue
+
         did = of_rows.counts
         unlabelled += did["added"] + did["replacements"] - did["replaced"]
-        outcomes = match(delivery, slot, old, of_outcomes=True)
-        if did["replaced"] or (choices.replace and choices.outcomes):
+        if did["replaced"]:
             of_outcomes = _replacing_outcomes(outcomes, unlabelled)
         elif not (rows[slot].found or choices.outcomes):  # new rows have new outcomes
             of_outcomes = _adding_outcomes(outcomes.as_coincidence(), unlabelled)
         else:
-            changed = labelled[slot].found > outcomes.found
+            doubtful = changed
             if rows[slot].others and not repeats_are_real:
-                outcomes, changed = outcomes.as_coincidence(), False
+                outcomes, doubtful = (
+                    outcomes.as_coincidence(),
+                    many_twins and labelled[slot].found > 0,
+                )
             outcomes, unknown = _without_unknowns(outcomes, rows[slot], delivery)
-            doubtful = outcomes.fresh and (changed or unknown) and not choices.append
-            of_outcomes = None if doubtful else _adding_outcomes(outcomes, unlabelled)
-            if of_outcomes is None and choices.replace:
+            must_ask = outcomes.fresh and (doubtful or unknown) and not choices.append
+            of_outcomes = None if must_ask else _adding_outcomes(outcomes, unlabelled)
+            # Outcomes are stored as sums, so they can be replaced only all together.
+            if not of_outcomes and choices.replace and outcomes.delivered.count >= outcomes.stored:
                 of_outcomes = _replacing_outcomes(outcomes, unlabelled)
         if of_outcomes is None:
             unclear_outcomes[slot] = outcomes, had_rows
@@ -76,15 +87,42 @@ def steps_for(
     return steps
 
 
-def _of_rows(rows: Match, choices: Choices, *, late: bool) -> Step | None:
-    """None if the user must choose. `late`: the rows may have come only for their outcomes."""
+def _matched_rows(
+    stored: dict[int, list[Fragment]], delivery: Delivery, history_rows: dict[int, int]
+) -> dict[int, Match]:
+    rows = {slot: match(delivery, slot, old, of_outcomes=False) for slot, old in stored.items()}
+    seen = sum(history_rows.values()) + sum(each.delivered.count for each in rows.values())
+    if not beyond_coincidence(rows.values(), least_chance=1 / seen):
+        rows = {slot: each.as_coincidence() for slot, each in rows.items()}
+    # When the clocks go back, the next hour has the times of the last one.
+    first = min(rows)
+    if rows[first].others and not rows[first].found and first == max(history_rows):
+        ends = delivery.reach[first][0], max(each.last for each in rows[first].others)
+        if delivery.plan.unit != "step" and all("repeat" in clock_changes(end) for end in ends):
+            rows[first] = rows[first].as_new()
+    return rows
+
+
+def _starts_late(rows: Match, start: float) -> bool:
+    """Whether the stored rows that have not come are mostly from before the delivery's `start`.
+
+    That is how an export of the last so many hours begins.
+    """
+    earlier = (
+        f.count * (start - f.first) / (f.last - f.first) for f in rows.others if f.first < start
+    )
+    return sum(earlier) >= (rows.stored - rows.found) / 2
+
+
+def _of_rows(rows: Match, choices: Choices, *, innocent: bool) -> Step | None:
+    """None if the user must choose. `innocent`: sending only some rows need not disown the rest."""
     if choices.outcomes:
         return Step()
-    if choices.replace and rows.others and (rows.fresh or not late):
+    if rows.is_subset and (innocent or not choices.replace):
+        return Step(Counter(known=rows.found))
+    if rows.others and choices.replace:
         counts = Counter(replaced=rows.stored, replacements=rows.delivered.count)
         return Step(counts, rows.overlapping, taken=True)
-    if rows.others and not rows.fresh:
-        return Step(Counter(known=rows.found))
     if rows.others and not choices.append:
         return None
     return _merging(rows, Counter(added=rows.fresh, known=rows.found))
@@ -153,8 +191,8 @@ def _refuse(
         }
         what = "outcomes outnumber the rows, or may repeat or change stored ones,"
         advice = (
-            f"Send their rows first. Then use {append} if they are of other rows, "
-            f"or {replace} to put them in place of the stored outcomes."
+            f"If they are of other stored rows, use {append}. To correct outcomes, "
+            f"send all that each {unit} has, with {replace}."
         )
     else:
         return

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, stdtrit
 
+from driftbook.errors import InputError
 from driftbook.harm import measures, scored
 from driftbook.harm.findings import CANNOT_TELL, WORSE, gravest
 from driftbook.history import Summaries
@@ -98,9 +99,20 @@ def _aspects(
     if kind == "amount":
         errors = pd.to_numeric(truth, errors="coerce").to_numpy(float) - scores
         return {"losses": np.abs(errors), "errors": errors}
-    return _by_outcome(
-        _odds(scores) if kind == "probability" else scores, _hashes(truth) == meaning
-    )
+    return _by_outcome(_odds(scores) if kind == "probability" else scores, _is(truth, meaning))
+
+
+def _is(truth: pd.Series, outcome: int | list | None) -> np.ndarray:
+    """A mask of the rows with the outcome that has this hash. 1, true and yes are one outcome."""
+    hashes = _hashes(truth)
+    found = hashes == outcome
+    for words in (scored.POSITIVE, scored.NEGATIVE):
+        spellings = text_keys(case(w) for w in words for case in (str.lower, str.title, str.upper))
+        if outcome in spellings:
+            found |= np.isin(hashes, spellings)
+    if not found.any() and truth.nunique() > 1:
+        raise InputError(f"The outcomes in {truth.name!r} are not spelt as the stored ones are.")
+    return found
 
 
 def _odds(chances: np.ndarray) -> np.ndarray:

@@ -1,15 +1,21 @@
 """Stored slots as periods: how long those are, which there are, and whether the last is over."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from functools import cache, cached_property
-from zoneinfo import ZoneInfo, available_timezones
+from functools import cached_property
 
 import numpy as np
 
 from driftbook.errors import InputError, option
 from driftbook.history import Span
-from driftbook.history.calendars import CYCLES, DAY, Calendar, spacing, unit_for
+from driftbook.history.calendars import (
+    CYCLES,
+    DAY,
+    HOUR,
+    Calendar,
+    clock_changes,
+    spacing,
+    unit_for,
+)
 from driftbook.tables.pairing.privacy import FEWEST_ROWS
 
 LENGTHS = ("hour", "day", "week", "month", "quarter", "year")
@@ -142,7 +148,8 @@ class Schedule:
 
     def usually_empty(self, period: int) -> bool:
         """As weekends may be, or every second year, or the hour when the clocks go forward."""
-        if self.every == "hour" and len(self.members[period - 1]) and _skipped(self.edges[period]):
+        follows_rows = self.every == "hour" and len(self.members[period - 1]) > 0
+        if follows_rows and "skip" in clock_changes(self.edges[period] * HOUR):
             return True
         cycle = next(iter(self.cycles[0]), 1)
         alike = self.members[period % cycle : period : cycle][-8:]
@@ -160,17 +167,3 @@ class Schedule:
         return Span(
             self.edges[first : period + 2], period - first, end, *self.cycles, week, bool(ragged)
         )
-
-
-def _skipped(hour: int) -> bool:
-    """Whether the clocks of some time zone jump over this hour, which is counted from 1970."""
-    time = datetime(1970, 1, 1) + timedelta(hours=int(hour))
-    if time.weekday() < 4 or time.hour > 3:  # clocks change in the night, near a weekend
-        return False
-    offsets = ((zone.utcoffset(time), zone.utcoffset(time.replace(fold=1))) for zone in _zones())
-    return any(old is not None and new is not None and old < new for old, new in offsets)
-
-
-@cache
-def _zones() -> list[ZoneInfo]:
-    return list(map(ZoneInfo, available_timezones()))

@@ -25,7 +25,8 @@ MOST_CATEGORIES, SMALLEST_SHARE = 100, 0.005  # among more values, a rare one co
 LONG_NUMBER = 1e6  # telephone and identity numbers have seven digits or more
 
 _FLAGS = {"0", "1", "true", "false", "yes", "no", "y", "n"}
-_CONTACT = re.compile(r"\w@\w|://|(\D*\d){7}|\d\d \d\d \d\d")
+_STREET = r"(?i:^\d+\w?,? [^\W\d].* (street|st|road|rd|avenue|ave|lane|drive|close|way)\b)"
+_CONTACT = re.compile(r"\w@\w|://|(\D*\d){7}|\d\d \d\d \d\d|" + _STREET)
 _ROUND_OR_DAY = re.compile(r"\b\d[\d,. ]*(000|001|999)\b|\b\d{4}-\d\d-\d\d\b|\b(19|20)\d\d\b")
 _REMARK = re.compile(r"[!?\n]|[a-z]{4}\.$")
 _GIVEN_NAMES = """

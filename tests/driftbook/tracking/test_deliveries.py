@@ -233,3 +233,49 @@ def test_a_column_can_be_retyped(shop, history):
     assert result.changes.column.tolist() == ["store"] and "'2'" in result.changes.description[0]
     whole = track(shop, every="week", categorical="store")
     pd.testing.assert_frame_equal(track(shop, history=history).findings, whole.findings)
+
+
+@pytest.mark.parametrize("words", [(False, True), ("no", "yes"), ("stayed", "went")])
+def test_respelt_outcomes_are_understood_or_refused(shop, history, words):
+    track(shop.loc[:18], history=history, **ROLES)
+    respelt = shop.loc[19].assign(left=shop.left[19].map(dict(enumerate(words))))
+    if "went" in words:
+        assert "not spelt as" in refusal(respelt, history)
+    else:
+        assert_same(track(respelt, history=history), track(shop, **ROLES))
+
+
+def test_outcomes_that_are_equal_by_chance_are_all_appended(shop, history):
+    shop["risk"] = shop.risk.round(1)
+    track(shop.assign(left=shop.left.mask(shop.index == 19)), history=history, **ROLES)
+    brief = shop.loc[19, ["day", "risk", "left"]]
+    for start in range(10):
+        result = track(brief.iloc[start::10], history=history, outcomes=True, append=True)
+    assert_same(result, track(shop, **ROLES))
+
+
+def test_replace_spares_the_morning_that_a_rolling_export_lacks(stamped, history):
+    track(stamped.iloc[:5000], history=history, **ROLES)
+    assert_same(track(stamped.iloc[4812:], history=history, replace=True), track(stamped, **ROLES))
+
+
+@pytest.mark.parametrize("options", [{}, {"outcomes": True}])
+def test_one_corrected_outcome_cannot_replace_the_rest(shop, history, options):
+    track(shop, history=history, **ROLES)
+    row = shop.iloc[[-1]].assign(left=1 - shop.left.iloc[-1])
+    assert "send all that each day has" in refusal(row, history, replace=True, **options)
+
+
+def test_the_hour_that_the_clocks_repeat_is_new_in_time(history):
+    times = pd.date_range("2024-10-26 22:00", periods=72, freq="5min", tz="Europe/London")
+    table = pd.DataFrame({"at": times, "x": np.random.default_rng(0).normal(size=72)})
+    for start in [0, 12, 24, 36, 48, 48, 60]:
+        result = track(table[start : start + 12], history=history, every="hour")
+    assert rows_of(result) == 72
+
+
+def test_a_saved_index_does_not_hide_a_repeat(shop, history, tmp_path):
+    for part in (shop.loc[:9], shop.loc[8:]):
+        part.reset_index(drop=True).to_csv(tmp_path / "a.csv")
+        result = track(tmp_path / "a.csv", history=history)
+    assert rows_of(result) == len(shop)

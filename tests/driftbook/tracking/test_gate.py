@@ -78,6 +78,17 @@ def test_a_worse_model_reaches_worse_and_any(shop):
     assert track(shop.loc[:18], **MODEL).reaches("worse", new_only=True)
 
 
+def test_a_worse_model_can_be_accepted(shop):
+    shop.loc[19, "left"] = 1 - shop.left[19]
+    assert track(shop, **MODEL).reaches("worse")
+    assert track(shop, accept="risk", **MODEL).reaches("worse") is False
+
+
+def test_a_date_in_9999_is_no_date(shop):
+    shop.iloc[7, 0] = pd.Timestamp("9999-12-31")
+    assert track(shop).periods.rows.sum() == len(shop) - 1
+
+
 def test_outcomes_that_stop_are_a_finding(shop):
     result = track(shop.assign(left=shop.left.mask(shop.index > 12)), **MODEL)
     assert result.verdict.startswith("The week of 2024-05-13 is unusual in left")

@@ -27,6 +27,7 @@ PRIVATE = {
     "no capitals": ("name", ["例甲", "例乙", "例丙", "例丁"], "例|u4f8b"),
     "sentences": ("comment", [f"Call example on day {i}." for i in range(4)], "example"),
     "given names": ("x", ["Anna Example", "John Example", "Aa Example", "Bb Example"], "example"),
+    "streets": ("ship_to", [f"1{i} Example Avenue" for i in range(4)], "example"),
     "remarks": ("Notes", SURNAMES, "example"),
 }
 PUBLIC = {
