@@ -36,28 +36,37 @@ def threaded[Job, Result](
         return list(pool.map(function, jobs))
 
 
-def spread[Result](
-    function: Callable[..., Result], jobs: Sequence[tuple], scheduler: str | None = None
+def dispatch[Result](
+    function: Callable[..., Result],
+    jobs: Sequence[tuple],
+    scheduler: str | None = None,
+    *,
+    processes: int | None = None,
 ) -> Iterator[Result]:
-    """`function(*job)` for each job in order, on threads or on a Dask cluster's workers."""
+    """`function(*job)` for each job in order: on threads, `processes` or a Dask cluster."""
     if not jobs:
         return
-    if scheduler is None:
+    if scheduler is not None:
+        if find_spec("distributed") is None:
+            raise InputError("A scheduler needs Dask: install driftbook[cluster].")
+        with Client(scheduler) as client:
+            futures = deque(client.submit(function, *job, pure=False) for job in jobs)
+            while futures:
+                yield _awaited(futures.popleft(), client)
+        return
+    if processes is None:
         pool = joblib.Parallel(min(MOST_THREADS, joblib.cpu_count()), "threading", "generator")
         # Each takes the caller's context, so that its messages name options as the caller does.
         results = pool([joblib.delayed(copy_context().run)(function, *job) for job in jobs])
-        try:
-            yield from (next(results) for _ in jobs)
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # of jobs that an error has cut short
-                results.close()
-        return
-    if find_spec("distributed") is None:
-        raise InputError("A scheduler needs Dask: install driftbook[cluster].")
-    with Client(scheduler) as client:
-        futures = deque(client.submit(function, *job, pure=False) for job in jobs)
-        while futures:
-            yield _awaited(futures.popleft(), client)
+    else:
+        tied: dict[str, Any] = {"initializer": end_with, "initargs": (os.getpid(),)}
+        pool = joblib.Parallel(processes, return_as="generator", batch_size=1, **tied)
+        results = pool(joblib.delayed(function)(*job) for job in jobs)
+    try:
+        yield from (next(results) for _ in jobs)
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # of jobs that an error has cut short
+            results.close()
 
 
 def _awaited(future: Any, client: Client) -> Any:

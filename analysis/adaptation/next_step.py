@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.adaptation.correction import Correction
 from analysis.adaptation.default_policy import BUDGET, Default, trust
-from driftbook.errors import InputError, require_names
+from driftbook.errors import InputError
 from driftbook.harm.scored import Scored, read_task
 from driftbook.history.calendars import Calendar
 from driftbook.printing import Printed, figures
@@ -17,7 +17,6 @@ from driftbook.tables.headers import find
 from driftbook.tables.pairing import as_frame
 from driftbook.tables.pairing.encoding import Encoding, as_stream
 from driftbook.tracking.plan import time_of, times_of
-from driftbook.tracking.schedule import LENGTHS
 
 LOOK_BACK = 12  # periods
 
@@ -95,11 +94,7 @@ def _periods(
     times, dated = times_of(table, time)
     times = pd.Series(times).ffill().bfill().to_numpy()  # a log is written in order
     every = str(every or ("week" if dated else 1)).lower()
-    if dated:
-        require_names([every], LENGTHS, "period")
-    elif not every.isdigit():
-        raise InputError("The times are plain numbers, so `every` must be one too.")
-    calendar = Calendar(every, 0, 1) if dated else Calendar("step", 0, int(every))
+    calendar = Calendar("hour" if dated else "step").periods(every)
     start = times[[times.argmin()]]
     if trained is not None:
         start, alike = times_of(pd.DataFrame({time[0]: [trained]}), time[:1])

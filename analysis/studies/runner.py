@@ -1,7 +1,6 @@
 """Run many independent tasks, keeping each finished one so that a killed run can resume."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
-lazy from distributed import Client, as_completed
 
 from analysis.paths import BUILD, PACKAGES
 from analysis.studies.store import LIBRARIES
 from driftbook.files import atomic
-from driftbook.parallel import end_with
+from driftbook.parallel import dispatch
 
 CHECKPOINTS = BUILD / "checkpoints"
 Task = tuple[Any, ...]
@@ -45,9 +43,12 @@ def run_tasks(
     """
     code = _code_digest()
     paths = [folder / name / f"{joblib.hash(repr((code, task)))}.pickle" for task in tasks]
-    todo = [(path, task) for path, task in zip(paths, tasks, strict=True) if not path.exists()]
+    todo = {path: task for path, task in zip(paths, tasks, strict=True) if not path.exists()}
+    results = dispatch(
+        _one, [(function, task) for task in todo.values()], scheduler, processes=jobs
+    )
     with tqdm(total=len(tasks), initial=len(tasks) - len(todo), desc=name, smoothing=0) as bar:
-        for path, rows in _finished(function, todo, jobs, scheduler):
+        for path, rows in zip(todo, results, strict=True):
             with atomic(path) as draft:
                 rows.to_pickle(draft)
             bar.update()
@@ -60,20 +61,7 @@ def _code_digest() -> str:
     return joblib.hash([*(path.read_bytes() for path in sources), *map(version, LIBRARIES)])
 
 
-def _one(function: Callable[..., Any], path: Path, task: Task) -> tuple[Path, pd.DataFrame]:
+def _one(function: Callable[..., Any], task: Task) -> pd.DataFrame:
     # Sums round differently on different numbers of threads.
     with threadpool_limits(1):
-        return path, pd.DataFrame(function(*task))
-
-
-def _finished(
-    function: Callable[..., Any], todo: list[tuple[Path, Task]], jobs: int, scheduler: str | None
-) -> Iterator[tuple[Path, pd.DataFrame]]:
-    if scheduler is None:
-        tied: dict[str, Any] = {"initializer": end_with, "initargs": (os.getpid(),)}
-        pool = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1, **tied)
-        yield from pool(joblib.delayed(_one)(function, *job) for job in todo)
-        return
-    with Client(scheduler) as client:
-        futures = [client.submit(_one, function, *job, pure=False) for job in todo]
-        yield from (result for _, result in as_completed(futures, with_results=True))
+        return pd.DataFrame(function(*task))

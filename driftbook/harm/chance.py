@@ -14,7 +14,7 @@ from scipy.special import stdtrit
 
 from driftbook.history.calendars import spacing
 from driftbook.tables.pairing import Pair
-from driftbook.tables.pairing.dependence import group_units
+from driftbook.tables.pairing.dependence import group_units, stretches_of
 
 STRETCHES, LEAST_FREEDOM = 12, 4
 
@@ -98,12 +98,6 @@ class Rows:
         ratio = lasting(old, old) / lasting(new, old)
         stretches = stretches_of(old, max(STRETCHES, int(np.ceil(min(ratio, len(old) / 5)))))
         return stretches, min(ratio, stretches.max() + 1)
-
-
-def stretches_of(times: np.ndarray, most: int) -> np.ndarray:
-    """Numbered in order, with equally many moments in each. One moment is never divided."""
-    places, moments = pd.factorize(times, sort=True)
-    return places * min(most, len(moments)) // len(moments)
 
 
 def lasting(times: np.ndarray, like: np.ndarray) -> float:

@@ -12,8 +12,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from driftbook.harm.bands import Banded, bearing, flags, penalty
-from driftbook.harm.chance import Rows, lasting, stretches_of
+from driftbook.harm.chance import Rows, lasting
 from driftbook.harm.scored import Scored
+from driftbook.tables.pairing.dependence import stretches_of
 
 FEWEST_STRETCHES, MOST_STRETCHES, FEWEST_TRIALS = 12, 36, 4
 MOST_COLUMNS = 10

@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
+from driftbook.errors import InputError, option
+
 HOUR, DAY = 3600, 86_400
 SECONDS = {
     "hour": HOUR,
@@ -37,6 +39,21 @@ class Calendar:
     unit: str
     origin: float = 0
     size: float = 1
+
+    def periods(self, every: str) -> Calendar:
+        """The calendar of periods whose length a user gave: a word, or a number of steps."""
+        if self.unit == "step":
+            if not every.isdigit() or not int(every):
+                raise InputError(
+                    f"The times are plain numbers, so {option('every')} must be one too."
+                )
+            return Calendar("step", 0, self.size * int(every))
+        lengths = list(SECONDS)[list(SECONDS).index(self.unit) :]
+        if every not in lengths:
+            raise InputError(
+                f"For these dates {option('every')} must be one of {', '.join(lengths)}."
+            )
+        return Calendar(every)
 
     def slots(self, times: np.ndarray) -> np.ndarray:
         if self.unit in MONTHS:

@@ -36,7 +36,7 @@ def misjoined(
         for slot, stretch in zip(slots[wanted], stretches[wanted], strict=True):
             sums[stretch] += summaries.links[slot].over(names)
         # Over an unseen stretch of time a modest link can simply fade.
-        return _lost(*_correlations(sums), asked, STRONG * (2 if span.sudden else 3))
+        return _lost(*correlations_of(sums), asked, STRONG * (2 if span.sudden else 3))
 
     for since in np.unique(starts[:-1].astype(int)).tolist():
         # The loss is sudden, so a long current table is judged on a little of it at a time.
@@ -89,7 +89,11 @@ def _lost(
     return [(int(i), int(np.argmax(np.abs(weakest[i]) * lost[i]))) for i in blamed]
 
 
-def _correlations(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def correlations_of(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairwise row counts, Pearson correlations and variances, each (blocks, columns, columns).
+
+    `sums` holds the `Links.sums` of each block.
+    """
     rows, x, squares, products = np.moveaxis(sums, 1, 0)
     count = np.maximum(rows, 1)
     spread = squares - x**2 / count

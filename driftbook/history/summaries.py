@@ -128,7 +128,7 @@ def summarise(slots: np.ndarray, columns: Sequence[Values]) -> Summaries:
     tallies[ROWS, "gaps"] = Tally.of(slots, binned(gaps)).coarsened(MOST_BINS)
     for aspect, hashes in (("whole", whole + contents), ("contents", contents)):
         tallies[ROWS, aspect] = Tally.of(slots, scrambled(hashes)).lowest(SAMPLED_ROWS)
-    return Summaries({c.name: c.kind for c in columns}, tallies, _links(slots, columns))
+    return Summaries({c.name: c.kind for c in columns}, tallies, links_of(slots, columns))
 
 
 def _most(kind: Kind | None) -> int:
@@ -166,7 +166,7 @@ def _counted(
     return values, Tally.joined(marks), hashes
 
 
-def _links(slots: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
+def links_of(slots: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
     """On a scale that needs no other rows: a signed logarithm, or a category's hash."""
     linked = [c for c in columns if c.kind in (Kind.NUMBER, Kind.CATEGORY)][:MOST_LINKED]
     order = np.argsort(slots, kind="stable")

@@ -1,17 +1,16 @@
 """Judge the current table of a pair by the reference's own past, or without dates by its rows."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from driftbook.history.calendars import CYCLES, DAY, HOUR, Calendar, spacing, unit_for
+from driftbook.history.calendars import CYCLES, DAY, Calendar, spacing, unit_for
+from driftbook.history.column_values import as_values, uncompared_kind
 from driftbook.history.histograms import binned, text_keys
 from driftbook.history.judging import Judgement, judge
 from driftbook.history.summaries import Kind, Values, merged, summarise
 from driftbook.history.windows import Span
-from driftbook.tables.pairing import Aside, Column, Pair, as_moments, as_numbers, holds_dates
+from driftbook.tables.pairing import Aside, Column, Pair, holds_dates
 from driftbook.tables.pairing.privacy import quoted, without_identities
 from driftbook.tables.pairing.vectors import holds_vectors
 
@@ -69,10 +68,11 @@ def judge_pair(data: Pair, alpha: float = 0.05) -> History:
     for name, why in aside.items():
         if why in UNCHECKED:
             continue
-        vectors = why is Aside.LISTS and holds_vectors(data.tables[0][name])
         for side, table in zip(sides, data.tables, strict=True):
-            values = set_aside_values(name, table[name], why)
-            side.append(replace(values, kind=Kind.VECTOR) if vectors else values)
+            kind = uncompared_kind(table[name], period=why in (Aside.PERIOD, Aside.TIME))
+            if why is Aside.LISTS:  # the reference says whether its lists are vectors
+                kind = Kind.VECTOR if holds_vectors(data.tables[0][name]) else Kind.LENGTH
+            side.append(as_values(str(name), table[name], kind))
     summaries = merged(map(summarise, slots, sides, strict=True))
     within = data.time is not None and 2 * np.ptp(data.time[1]) < np.ptp(data.time[0])
     return History(judge(summaries, span, alpha, names=names, overlapping=within), calendar, span)
@@ -82,31 +82,6 @@ def _compared(column: Column, shown: Column, numbers: np.ndarray) -> Values:
     if categories := column.categories or shown.categories:
         return Values(str(column.name), Kind.CATEGORY, numbers, categories)
     return Values(str(column.name), Kind.NUMBER, numbers)
-
-
-def set_aside_values(
-    name: Hashable,
-    column: pd.Series,
-    why: Aside,
-    identify: Callable[[pd.Series], np.ndarray] = lambda column: pd.factorize(column)[0],
-) -> Values:
-    """What is still checked of a column that is not compared: gaps, and its hours or lengths."""
-    present = np.where(column.notna(), 0.0, np.nan)
-    if holds_dates(column):
-        if (moments := as_moments(column)) is None:
-            return Values(str(name), Kind.GAPS, present)
-        return Values(str(name), Kind.HOUR, np.floor(moments / HOUR) % 24, identity=moments)
-    if column.dtype.kind in "fiub" or why in (Aside.PERIOD, Aside.TIME):
-        return Values(str(name), Kind.GAPS, present, identity=as_numbers(column))
-    text = column if column.dtype == "str" or why is Aside.LISTS else column.astype("str")
-    lengths = text.str.len().to_numpy(float, na_value=np.nan)
-    identity = None if why is Aside.LISTS else identify(column)
-    return Values(
-        str(name),
-        Kind.LENGTH,
-        np.where(lengths > 0, lengths, np.nan if why is not Aside.LISTS else lengths),
-        identity=identity,
-    )
 
 
 def _calendar(data: Pair) -> Calendar | None:

@@ -130,11 +130,11 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
     while began > past and strayed[began - 1] * np.sign(strayed[row]) > STRAYING:
         began -= 1
     first, end = starts[periods[max(began - 1, past)], 0], ends[periods[row], windows[place]]
-    since = starts[periods[began], windows[place]]
-    if statistic != "spread":
-        since = first + _onset(
-            measure, first, ends[periods[began], windows[place]], expected[began, place]
-        )
+    last_slot = ends[periods[began], windows[place]]
+    if statistic == "spread":
+        since = first + _onset_of_spread(measure, first, last_slot, expected[began, place - 1])
+    else:
+        since = first + _onset(measure, first, last_slot, expected[began, place])
     words = _in_words(
         seen, statistic, seen.is_share or series.quotable(starts[periods[row], windows[place]], end)
     )
@@ -280,6 +280,15 @@ def _scored(errors: np.ndarray, noise: np.ndarray, past: int) -> tuple[np.ndarra
 def _onset(measure: Measure, first: int, end: int, expected: float) -> int:
     level = np.sin(np.clip(expected, 0, np.pi) / 2) ** 2 if measure.as_written is None else expected
     return onset(measure.sums[first:end], measure.rows[first:end], level)
+
+
+def _onset_of_spread(measure: Measure, first: int, end: int, centre: float) -> int:
+    """By the squared distance from `centre`. A step within a period also widens its spread."""
+    assert measure.squares is not None
+    squares = measure.squares - 2 * centre * measure.sums + centre**2 * measure.rows
+    within = measure.squares - measure.sums**2 / np.maximum(measure.rows, 1)
+    usual = within[:first].sum() / max(np.maximum(measure.rows[:first] - 1, 0).sum(), 1)
+    return onset(squares[first:end], measure.rows[first:end], usual)
 
 
 def _in_words(seen: Reading, statistic: str, quotable: bool) -> str:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from driftbook.errors import InputError
 from driftbook.history import Kind
+from driftbook.history.column_values import as_values, basic_kind
 from driftbook.history.histograms import category_keys
-from driftbook.tables.pairing import as_frame, as_moments, as_numbers, codes, holds_dates
+from driftbook.tables.pairing import as_frame, as_moments
 
 Kinds = list[Kind | None]  # None until a column has had a value; GAPS for dates
 
@@ -34,15 +35,17 @@ def as_rows(batch: Any, columns: pd.Index, kinds: Kinds) -> tuple[np.ndarray, pd
 
 
 def _typed(column: pd.Series, kind: Kind | None) -> tuple[np.ndarray, Kind | None]:
-    if kind is Kind.GAPS or (kind is None and holds_dates(column)):
+    """One column as floats, and its kind. A batch may be one row, so its type alone decides."""
+    found = basic_kind(column)
+    if kind is Kind.GAPS or (kind is None and found is Kind.HOUR):
         if (moments := as_moments(column)) is None:
             raise InputError(f"Write the dates in {column.name!r} year first, like 2024-01-31.")
         return moments, Kind.GAPS
-    if kind is not Kind.CATEGORY and (numbers := as_numbers(column)) is not None:
-        return numbers, kind or (None if np.isnan(numbers).all() else Kind.NUMBER)
-    if kind is Kind.NUMBER:
+    if kind is Kind.NUMBER and found is not kind:
         raise InputError(f"The column {column.name!r} held numbers, and now it is not numeric.")
-    if isinstance(column.array[0], list | dict | np.ndarray):
+    if found in (Kind.VECTOR, Kind.LENGTH):
         raise InputError(f"The column {column.name!r} holds lists or records; drop it.")
-    places, _, names = codes(column, column.iloc[:0])
-    return category_keys(places, names), Kind.CATEGORY
+    values = as_values(str(column.name), column, kind or found)
+    if values.kind is Kind.CATEGORY:
+        return category_keys(values.numbers, values.categories), Kind.CATEGORY
+    return values.numbers, kind or (None if np.isnan(values.numbers).all() else Kind.NUMBER)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from driftbook.history import Finding, Kind, Span, Summaries, Values, judge, merged, summarise
-from driftbook.history.summaries import MOST_LINKED
+from driftbook.history.joins import correlations_of
+from driftbook.history.summaries import links_of
 from driftbook.monitor.intake import Kinds
 from driftbook.tables.pairing.copies import row_hashes
 
@@ -36,7 +37,7 @@ class Past:
 
     def settle(self, names: Sequence[str], kinds: Kinds, *, fully: bool = True) -> None:
         if self.waiting:
-            self.chunks.append(_summarised(self.waiting, self.windows, names, kinds))
+            self.chunks.append(summarise(*_as_values(self.waiting, self.windows, names, kinds)))
             self.waiting = []
         if fully and self.chunks:
             first = self.windows - REMEMBERED
@@ -51,7 +52,7 @@ class Past:
         self.settle(names, kinds)
         first, last, summaries = max(self.windows - REMEMBERED, 0), self.windows - 1, self.summaries
         if newest is not None:
-            now = _summarised([newest], self.windows, names, kinds)
+            now = summarise(*_as_values([newest], self.windows, names, kinds))
             summaries = merged([summaries.between(first, last), now])
         span = Span(np.arange(first, last + 2), last - first, last + 1)
         found = judge(summaries, span, alpha, left_out=self.spoilt).findings
@@ -66,9 +67,11 @@ class Past:
         if not len(timeless):
             return False
         hashes = np.sort(row_hashes(timeless))[:GLANCE]
-        with np.errstate(all="ignore"):
-            sample = np.nan_to_num(timeless[:MOST_LINKED, -GLANCE:], posinf=0, neginf=0)
-            correlations = np.nan_to_num(np.corrcoef(np.arcsinh(sample))).ravel()
+        names = list(map(str, range(len(kinds))))
+        links = links_of(*_as_values([window[:, -GLANCE:]], 1, names, kinds))
+        correlations = (
+            np.nan_to_num(correlations_of(links[0].sums[None])[1]).ravel() if links else np.zeros(1)
+        )
         before, self.hashes = self.hashes, hashes
         was, self.correlations = self.correlations, correlations
         if was.shape != correlations.shape:
@@ -82,9 +85,10 @@ class Past:
         )
 
 
-def _summarised(
+def _as_values(
     windows: list[np.ndarray], end: int, names: Sequence[str], kinds: Kinds
-) -> Summaries:
+) -> tuple[np.ndarray, list[Values]]:
+    """Each row's slot, and the columns. Every window is (columns, rows); the last is `end` - 1."""
     slots = np.repeat(np.arange(end - len(windows), end), windows[0].shape[1])
     columns = [
         Values(name, kind, values * 0, identity=values)
@@ -92,4 +96,4 @@ def _summarised(
         else Values(name, kind or Kind.NUMBER, values)
         for name, kind, values in zip(names, kinds, np.hstack(windows), strict=True)
     ]
-    return summarise(slots, columns)
+    return slots, columns

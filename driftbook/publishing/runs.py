@@ -1,8 +1,10 @@
 """A chapter's outputs for the book: reused, run afresh or, without its data, as recorded."""
 
+import ast
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -34,21 +36,21 @@ def executed(chapter: Chapter, folder: Path = RUNS) -> tuple[NotebookNode, str]:
     return notebook, how
 
 
-def _outputs(chapter: Chapter, notebook: NotebookNode, cache: Path) -> tuple[list, str]:
+def _outputs(chapter: Chapter, notebook: NotebookNode, kept: Path) -> tuple[list, str]:
     data = [(locate(n) or Path()) / file for n in chapter.sources for file in SOURCES[n].files]
     declared = _fingerprint([chapter.path, *data]) + "".join(map(version, LIBRARIES))
-    if cache.exists():
-        last = json.loads(cache.read_text("utf-8"))
-        if last["key"] == declared + _fingerprint(map(Path, last["used"])):
+    if kept.exists():
+        last = json.loads(kept.read_text("utf-8"))
+        if "depends" in last and last["key"] == declared + _state_of(last["depends"]):
             return last["outputs"], "unchanged"
-    outputs, used = _run(chapter.name, notebook)
-    key = declared + _fingerprint(map(Path, used))
-    with atomic(cache) as draft:
-        draft.write_text(json.dumps({"key": key, "used": used, "outputs": outputs}), "utf-8")
+    outputs, depends = _run(chapter.name, notebook)
+    key = declared + _state_of(depends)
+    with atomic(kept) as draft:
+        draft.write_text(json.dumps({"key": key, "depends": depends, "outputs": outputs}), "utf-8")
     return outputs, "ran"
 
 
-def _run(name: str, notebook: NotebookNode) -> tuple[list, list[str]]:
+def _run(name: str, notebook: NotebookNode) -> tuple[list, dict[str, list[str]]]:
     watch, report = (new_code_cell(f"{_TRACKING}.{step}()") for step in ("watch", "report"))
     tracked = from_dict({**notebook, "cells": [watch, *notebook.cells, report]})
     _, *cells, report = records.code_cells(execute(name, tracked, {}))
@@ -57,6 +59,23 @@ def _run(name: str, notebook: NotebookNode) -> tuple[list, list[str]]:
             if output.get("name") == "stderr":
                 raise ChapterError(describe(name, cell.source, output.text))
     return [cell.outputs for cell in cells], json.loads("".join(o.text for o in report.outputs))
+
+
+def _state_of(depends: dict[str, list[str]]) -> str:
+    """A digest of the files used. Of a module that was only imported, all but its functions."""
+    constants = hashlib.sha256()
+    for path in filter(Path.is_file, map(Path, depends["imported"])):
+        constants.update(_without_functions(path.read_bytes()))
+    return _fingerprint(map(Path, depends["used"])) + constants.hexdigest()
+
+
+@cache
+def _without_functions(source: bytes) -> bytes:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            node.body = []
+    return ast.dump(tree).encode()
 
 
 def _fingerprint(paths: Iterable[Path]) -> str:

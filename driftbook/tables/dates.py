@@ -20,6 +20,12 @@ ORDERS = {
     "day-first": ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%y", "%d-%m-%Y", "%d.%m.%y", "%d.%m.%Y"],
     "month-first": ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%y", "%m-%d-%Y"],
 }
+NUMBER_FORMATS = {  # the range of each way to write a date as a number
+    "spreadsheet": (1e4, 8e4),
+    "yyyymmdd": (19e6, 21e6),
+    "unix seconds": (1e9, 3e9),
+    "unix milliseconds": (1e12, 3e12),
+}
 FURTHEST_AHEAD = 30  # years
 
 
@@ -78,3 +84,19 @@ def _parse(text: pl.Series, form: str) -> pl.Series:
     dates = text.str.to_datetime(form, strict=False, time_unit="us").dt.replace_time_zone(None)
     # %Y would take the 31 of 31-01-24 for a year.
     return dates.set((dates.dt.year() < 1000).fill_null(False), None)
+
+
+def number_format(low: float, high: float) -> str | None:
+    """Which of `NUMBER_FORMATS` could give dates from `low` to `high`."""
+    return next((name for name, (a, b) in NUMBER_FORMATS.items() if a <= low <= high <= b), None)
+
+
+def from_numbers(numbers: pl.Series, form: str) -> pl.Series:
+    """Floats in one of `NUMBER_FORMATS` as dates; null where they are none."""
+    if form == "yyyymmdd":
+        text = numbers.cast(pl.Int64, strict=False).cast(pl.String)
+        return text.str.to_datetime("%Y%m%d", strict=False, time_unit="us")
+    if form == "spreadsheet":
+        numbers = ((numbers - 25_569) * 86_400).round()  # 1970 is day 25,569
+    microseconds = numbers * (1e3 if form == "unix milliseconds" else 1e6)
+    return microseconds.round().cast(pl.Int64, strict=False).cast(pl.Datetime("us"))

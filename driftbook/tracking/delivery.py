@@ -10,12 +10,11 @@ import pandas as pd
 
 from driftbook.errors import InputError
 from driftbook.history import Kind, Summaries, Values, merged, summarise
+from driftbook.history.column_values import as_values
 from driftbook.history.histograms import binned, run_starts, text_keys
-from driftbook.history.two_tables import set_aside_values
 from driftbook.tables.headers import name_key
-from driftbook.tables.pairing import Aside, Column, as_numbers, codes
+from driftbook.tables.pairing import Column
 from driftbook.tables.pairing.privacy import may_be_named, owners_of
-from driftbook.tables.pairing.vectors import holds_lists
 from driftbook.tracking import quality
 from driftbook.tracking.fingerprints import (
     NO_KEYS,
@@ -23,7 +22,6 @@ from driftbook.tracking.fingerprints import (
     Fingerprint,
     column_hashes,
     row_hashes,
-    text_numbers,
 )
 from driftbook.tracking.plan import Plan, Settings, with_new_columns
 from driftbook.tracking.times import times_of
@@ -122,7 +120,7 @@ def summarised(
     plan, slots = with_new_columns(plan, table, times, settings), plan.calendar.slots(times)
     counted = [str(name) for name in table if name in plan.kinds and name != plan.target]
     counted = [name for name in counted if not settings.has("ignore", name)]
-    columns = [_values(name, table[name], plan.kinds[name]) for name in counted]
+    columns = [as_values(name, table[name], plan.kinds[name]) for name in counted]
     summaries, labelled = summarise(slots, columns), has_outcome(table, plan)
     if labelled.any():
         truth, said = table[plan.target], table[plan.scores]
@@ -184,20 +182,3 @@ def _names(
         keys = binned(text_keys(named)).tolist()
         names[values.name] = dict(zip(keys, map(repr, named), strict=True))
     return names
-
-
-def _values(name: str, cells: pd.Series, kind: Kind) -> Values:
-    if kind is Kind.CATEGORY:
-        numbers, _, categories = codes(cells, cells.iloc[:0])
-        return Values(name, kind, numbers, categories)
-    if kind is Kind.NUMBER:  # text among numbers is a gap
-        found = as_numbers(cells)
-        return Values(
-            name,
-            kind,
-            pd.to_numeric(cells, errors="coerce").to_numpy(float) if found is None else found,
-        )
-    sized = kind in (Kind.LENGTH, Kind.VECTOR)
-    why = Aside.LISTS if holds_lists(cells) else Aside.TEXT if sized else Aside.PERIOD
-    cells = cells.astype("str") if why is Aside.TEXT else cells
-    return replace(set_aside_values(name, cells, why, text_numbers), kind=kind)

@@ -10,12 +10,12 @@ import pandas as pd
 from driftbook.errors import InputError, option
 from driftbook.history import Kind
 from driftbook.history.calendars import Calendar, spacing
+from driftbook.history.column_values import uncompared_kind
 from driftbook.tables import headers
 from driftbook.tables.headers import find, name_key
 from driftbook.tables.pairing import Aside, holds_dates
 from driftbook.tables.pairing.privacy import labels_people
 from driftbook.tables.pairing.roles import examine, part_of_date
-from driftbook.tables.pairing.vectors import holds_vectors
 from driftbook.tracking.fingerprints import row_hashes
 from driftbook.tracking.times import time_of, times_of
 
@@ -181,7 +181,7 @@ def _kind(
     found = examine(cells.name, sample.iloc[:half], sample.iloc[half:])
     is_group = found.aside is Aside.IDENTIFIER and found.rows_a_group > 1.05
     if (column := found.column) is None:
-        return Kind.VECTOR if holds_vectors(sample) else Kind.LENGTH, False
+        return uncompared_kind(sample), False
     if plan.unit != "step" and part_of_date(column, (times[rows[:half]], times)):
         return Kind.GAPS, False
     if column.categories is not None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from driftbook.errors import InputError
 from driftbook.history import Kind, Summaries, merged
-from driftbook.parallel import spread
+from driftbook.parallel import dispatch
 from driftbook.tables.headers import name_key
 from driftbook.tables.pairing import as_frame
 from driftbook.tables.pairing.pairs import with_date_index
@@ -141,7 +141,7 @@ class Reading:
         yield first
         plan, rest = first.plan, self.pieces[1:]
         del first
-        results = spread(self.reader.summarised, [(piece, plan) for piece in rest], scheduler)
+        results = dispatch(self.reader.summarised, [(piece, plan) for piece in rest], scheduler)
         for number, (piece, (part, notes, spellings)) in enumerate(zip(rest, results, strict=True)):
             stage(f"Reading, {10 * number // len(rest)}0%")
             # Two pieces may each have been the first to meet a column, and have typed it unalike.

@@ -11,6 +11,7 @@ from driftbook.history.calendars import (
     CYCLES,
     DAY,
     HOUR,
+    MONTHS,
     Calendar,
     clock_changes,
     spacing,
@@ -18,7 +19,6 @@ from driftbook.history.calendars import (
 )
 from driftbook.tables.pairing.privacy import FEWEST_ROWS
 
-LENGTHS = ("hour", "day", "week", "month", "quarter", "year")
 MOST_PERIODS = 10_000
 # Periods of past: enough for the longest cycle and some errors of its forecast.
 LOOK_BACK = {"hour": 400, "day": 400, "week": 64, "month": 40}
@@ -73,26 +73,11 @@ class Schedule:
     rows: dict[int, int]
     latest: dict[int, float]
 
-    def __post_init__(self) -> None:
-        if self.calendar.unit == "step":
-            if not self.every.isdigit() or not int(self.every):
-                raise InputError(
-                    f"The times are plain numbers, so {option('every')} must be one too."
-                )
-        elif self.every not in LENGTHS[self.calendar.unit == "day" :]:
-            lengths = ", ".join(LENGTHS[self.calendar.unit == "day" :])
-            raise InputError(f"For these dates {option('every')} must be one of {lengths}.")
-
     @cached_property
     def edges(self) -> np.ndarray:
         """The slot at which each period starts, and the one after the last."""
         ends = np.array([min(self.rows), max(self.rows)])
-        stepped = self.calendar.unit == "step"
-        periods = Calendar(
-            self.every if not stepped else "step",
-            0,
-            self.calendar.size * int(self.every) if stepped else 1,
-        )
+        periods = self.calendar.periods(self.every)
         first, last = periods.slots(self.calendar.times(ends))
         if last - first >= MOST_PERIODS:
             raise InputError(
@@ -142,7 +127,7 @@ class Schedule:
         # Tables stop on Fridays, or have one date a month, and their periods are then over.
         pairs = list(zip(self.members[:-1], self.edges[1:-1], strict=True))[-8:]
         left = [end - slots[-1] for slots, end in pairs if len(slots)]
-        single = all(len(slots) <= 1 for slots, _ in pairs) and self.every in LENGTHS[3:]
+        single = all(len(slots) <= 1 for slots, _ in pairs) and self.every in MONTHS
         over = self.edges[-1] - last <= (np.median(left) + 3 * single if left else 1)
         return int(self.edges[-1]) if over else last + 1
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 from driftbook.errors import InputError, option
 from driftbook.history.calendars import DAY
 from driftbook.tables import headers
+from driftbook.tables.dates import from_numbers, number_format
 from driftbook.tables.headers import find, name_key
 from driftbook.tables.pairing import as_moments, as_numbers, holds_dates
 from driftbook.tables.pairing.roles import time_columns
@@ -69,20 +71,12 @@ def times_of(
     if len(parts) > 1:
         pieces = dict(zip(("year", "month", "day"), [*parts, 1], strict=False))
         column, numbers = pd.to_datetime(pd.DataFrame(pieces), errors="coerce"), None
-    elif numbers is not None and 19e6 < (first := np.fmin.reduce(numbers)) < 21e6:
-        column, numbers = pd.to_datetime(pd.Series(numbers), format="%Y%m%d", errors="coerce"), None
-    elif numbers is not None and (1e9 <= first < 3e9 or 1e12 <= first < 3e12):
-        column, numbers = (
-            pd.Series(pd.to_datetime(numbers, unit="s" if first < 3e9 else "ms")),
-            None,
-        )
-    elif (
-        numbers is not None
-        and 1e4 < first < 8e4
-        and not steps
-        and "date" in headers.words_in(time[0])
-    ):
-        column, numbers = pd.Series(pd.to_datetime(numbers, unit="D", origin="1899-12-30")), None
+    elif numbers is not None:
+        form = number_format(low := np.fmin.reduce(numbers), low)
+        # Numbers of a spreadsheet's size could be any count, so the header must agree.
+        named_date = not steps and "date" in headers.words_in(time[0])
+        if form is not None and (form != "spreadsheet" or named_date):
+            column, numbers = from_numbers(pl.Series(numbers), form).to_pandas(), None
     times = as_moments(column) if numbers is None else numbers
     if times is None or not np.isfinite(times).any():
         raise InputError(

@@ -118,6 +118,10 @@ ANSWERS = {
     "without-labels": ("do not correct", "no change in the rate"),
     "few-labels": ("the best update is", "no update was shown"),
     "six-weeks": ("A detector fired", "Silence does not"),
+    "detectors": ("XX", "XX"),
+    "benchmark": ("XX", "XX"),
+    "adaptive-level": ("XX", "XX"),
+    "model-quality": ("XX", "XX"),
     "retraining": ("use the policy (?!never)", "use the policy"),
 }
 TAKE_A_TABLE = [c for c in chapters.catalogue() if any("path" in name for name in c.parameters)]
@@ -169,7 +173,7 @@ def test_a_rerun_is_about_the_readers_table(chapter, owner, tmp_path, browser, m
     role = "target" if ABOUT_THE_OUTCOME & {*given} and chapter.name != "every-week" else "value"
     opening = " ".join(found["opening"].split())
     assert columns["text" if chapter.name == "text" else role] in opening
-    assert re.search(ANSWERS.get(chapter.name, ("", ""))[owner == "clinic"], opening), opening
+    assert re.search(ANSWERS[chapter.name][owner == "clinic"], opening), opening
 
 
 def test_the_score_on_the_page_is_that_of_the_periods_named(tmp_path, browser):

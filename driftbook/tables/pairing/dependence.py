@@ -1,6 +1,7 @@
 """Which rows may be treated as independent: whole groups, or stretches of time."""
 
 import numpy as np
+import pandas as pd
 from scipy.fft import dct
 from scipy.special import fdtrc
 
@@ -57,6 +58,12 @@ def time_units(time: Sides, length: int) -> Sides:
     return labels[0], labels[1]
 
 
+def stretches_of(times: np.ndarray, most: int) -> np.ndarray:
+    """Numbered in order, with equally many moments in each. One moment is never divided."""
+    places, moments = pd.factorize(times, sort=True)
+    return places * min(most, len(moments)) // len(moments)
+
+
 def time_order(moments: np.ndarray) -> np.ndarray:
     """Row numbers by time. Ties are scrambled, or a file's sort order would pass for memory."""
     scrambled = np.random.default_rng(len(moments)).permutation(len(moments))
@@ -71,9 +78,11 @@ def memories(pair: Pair) -> list[int]:
         found = threaded(lambda c: _memory(c, orders), todo, cells=pair.sizes[0] * len(todo))
         lengths, p_values = np.array(found).T
         # Benjamini and Hochberg's rule: strict with a lone column, and lenient where many wander.
+        # By hand, since importing scipy.stats would slow every start.
         ordered = np.sort(p_values)
         passing = ordered[ordered <= WANDERING * np.arange(1, len(todo) + 1) / len(todo)]
-        lengths = np.maximum(lengths, (p_values <= passing.max(initial=-1)) * pair.sizes[0] // 5)
+        wanders = p_values <= passing.max(initial=-1)
+        lengths[wanders] = np.maximum(lengths[wanders], pair.sizes[0] // 5)
         for column, length in zip(todo, lengths, strict=True):
             pair.memories[column.name] = 1 if length > 1 and _far_apart(column) else int(length)
     return [pair.memories[column.name] for column in pair.columns]

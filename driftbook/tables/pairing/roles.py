@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from driftbook.tables import headers
+from driftbook.tables.dates import number_format
 from driftbook.tables.pairing.columns import PEEK, Column, Sides, align, as_moments, holds_dates
 from driftbook.tables.pairing.periods import FEW_PERIODS, in_order
 from driftbook.tables.pairing.vectors import holds_lists
@@ -175,10 +176,10 @@ def _count_time(name: Hashable, values: np.ndarray, named: bool) -> bool:
     if not len(values):
         return False
     low, high, in_turn = values.min(), values.max(), bool((np.diff(values) >= 0).all())
-    if 19e6 < low <= high < 21e6:
+    if (form := number_format(low, high)) == "yyyymmdd":
         months, days = values // 100 % 100, values % 100
         return bool(_whole(values) and ((months >= 1) & (months <= 12) & (days <= 31)).all())
-    if any(unit <= low <= high < 3 * unit for unit in (1e9, 1e12)):
+    if form in ("unix seconds", "unix milliseconds"):
         return named or (in_turn and _whole(values))
     words = headers.words_in(name)
     years = bool(1900 < low <= high < 2100)

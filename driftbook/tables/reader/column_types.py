@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from driftbook.errors import InputError, option
-from driftbook.tables.dates import read_dates, zone_offsets
+from driftbook.tables.dates import NUMBER_FORMATS, from_numbers, read_dates, zone_offsets
 from driftbook.tables.headers import names_birth
 from driftbook.tables.reader.cells import (
     ACCOUNTING_ZERO,
@@ -152,11 +152,9 @@ def _dates(sides: list[FileColumn], samples: list[pl.Series]) -> bool:
             side.read_as(_by_distinct(side.cells, births=names_birth(side.name)))
         else:  # a spreadsheet's day count, or 20240131
             count = side.cells.cast(pl.Float64, strict=False)
-            serial = ((count - 25_569) * 86_400).round().cast(pl.Int64, strict=False) * 10**6
-            packed = count.cast(pl.Int64, strict=False).cast(pl.String)
-            packed = packed.str.to_datetime("%Y%m%d", strict=False, time_unit="us")
-            is_serial = count.is_between(10_000, 80_000).fill_null(False)
-            side.readings = {"": serial.cast(pl.Datetime("us")).zip_with(is_serial, packed)}
+            is_serial = count.is_between(*NUMBER_FORMATS["spreadsheet"]).fill_null(False)
+            serial, packed = (from_numbers(count, form) for form in ("spreadsheet", "yyyymmdd"))
+            side.readings = {"": serial.zip_with(is_serial, packed)}
     if all(2 * side.unread().sum() > side.cells.count() for side in sides):
         for side in sides:
             side.proves = None

@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from driftbook.tables.pairing import Column, Pair, Sides
 from driftbook.tables.pairing.dependence import group_units, memories, stretch_length, time_order
+from driftbook.two_sample.permutation import random_splits
 
 BUNDLES = 300
 FEWEST_BUNDLES = 100  # on the smaller side, before bundles may grow
@@ -37,14 +38,7 @@ class Bundling:
 
     def splits(self, permutations: int, rng: Generator) -> np.ndarray:
         """1 where a bundle is current: the real split in the first row, then shuffled ones."""
-        before, after, both = self.counts
-        # Picking out the lowest of random numbers is quicker than shuffling.
-        keys = rng.random((permutations + 1, before + after))
-        keys[0] = np.arange(before + after)
-        cut = np.partition(keys, before, axis=1)[:, before, None] if after else np.inf
-        free = (keys >= cut).astype(np.float32)
-        swapped = rng.integers(2, size=(permutations + 1, both)).astype(np.float32)
-        swapped[0] = 0
+        free, swapped = random_splits(self.counts, permutations, rng)
         return np.hstack([free, swapped, 1 - swapped])
 
 

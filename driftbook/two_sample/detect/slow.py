@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from driftbook.tables.pairing import Column, Sides
+from driftbook.tables.pairing.dependence import stretches_of
 
 BLOCKS, FEWEST_BLOCKS = 12, 8
 MOST_ROWS = 25_000  # a side
@@ -47,10 +48,9 @@ def slow_change(column: Column, time: Sides) -> tuple[float, dict[str, tuple[flo
 
 
 def _steps(values: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    distinct, places = np.unique(moments, return_inverse=True)
-    if len(distinct) < FEWEST_BLOCKS:
+    blocks = stretches_of(moments, BLOCKS)
+    if blocks.max() + 1 < FEWEST_BLOCKS:
         return np.zeros(2)
-    blocks = places * min(BLOCKS, len(distinct)) // len(distinct)
     return np.diff(np.bincount(blocks, values) / np.bincount(blocks))
 
 

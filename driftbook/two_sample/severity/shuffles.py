@@ -7,6 +7,7 @@ import numpy as np
 lazy from scipy.sparse import csr_array
 
 from driftbook.tables.pairing import Column, Sides
+from driftbook.two_sample.permutation import random_splits
 from driftbook.two_sample.severity.count_tables import Cells
 
 CROWDED = 50  # rows that the smaller side expects in a cell before its count is taken as normal
@@ -107,9 +108,9 @@ def deal(units: Sides, draws: int, rng: np.random.Generator) -> Deal:
     slot = np.empty(len(labels), dtype=np.intp)
     slot[dealt] = np.arange(len(dealt))
     slot[others] = len(dealt) + np.arange(len(others)) % BUNDLES
-    sides = np.tile(np.arange(len(dealt)) < len(alone[0]), (draws, 1))
-    signs = rng.choice([-1.0, 1.0], (draws, min(len(others), BUNDLES)))
-    return Deal((slot[rows[0]], slot[rows[1]]), rng.permuted(sides, axis=1).astype(float), signs)
+    counts = len(alone[0]), len(alone[1]), min(len(others), BUNDLES)
+    is_current, swapped = (each[1:].astype(float) for each in random_splits(counts, draws, rng))
+    return Deal((slot[rows[0]], slot[rows[1]]), 1 - is_current, 1 - 2 * swapped)
 
 
 def shuffle_units(cells: Cells, columns: Sequence[Column], plan: Deal, draws: int) -> np.ndarray:

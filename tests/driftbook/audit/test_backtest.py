@@ -6,12 +6,15 @@ import pytest
 from analysis.studies import store
 from driftbook.audit.methods import backtest
 
+DEVELOPMENT = [name for name, table in backtest.TABLES.items() if table.half == "development"]
 
-@pytest.mark.needs("london")
-def test_the_stored_development_results_are_todays():
-    stored = store.load(backtest.FILE).query("table == 'london'").iloc[::5]
-    cases = list(backtest.cases("london"))[::5]
-    again = pd.DataFrame(backtest.outcome("london", case) for case in cases)
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.needs(n)) for n in DEVELOPMENT])
+def test_the_stored_development_results_are_todays(name):
+    """A fifth of each table's cases, starting at a different one in each."""
+    some = slice(DEVELOPMENT.index(name) % 5, None, 5)
+    stored = store.load(backtest.FILE).query("table == @name").iloc[some]
+    again = pd.DataFrame(backtest.outcome(name, case) for case in list(backtest.cases(name))[some])
     pd.testing.assert_frame_equal(again, stored.reset_index(drop=True))
 
 

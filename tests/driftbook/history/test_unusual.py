@@ -43,9 +43,11 @@ def test_what_a_column_always_does_is_usual_and_a_step_is_not(kind, each, days):
     assert false_alarms <= 4 and caught >= 20  # 99% of binomial(24, 0.05)
 
 
-def test_a_change_within_the_current_period_is_dated():
-    table = series("steady", 0, 30)
-    table.loc[720 * 30 :, "x"] += 1
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(("kind", "step"), [("wander", 5), ("steady", 1)])
+def test_a_change_within_the_current_period_is_dated(kind, step, seed):
+    table = series(kind, seed, 30)
+    table.loc[720 * 30 :, "x"] += step
     assert findings(table, 700, 728) == [f"{table.day[720 * 30]:%Y-%m-%d}"]
 
 

@@ -9,6 +9,7 @@ from papermill.clientwrap import PapermillNotebookClient
 from analysis import InputError
 from analysis.datasets import SOURCES
 from analysis.datasets.sources import Source
+from analysis.paths import ROOT
 from driftbook.publishing import chapters, pages, prose, records, runs, standalone
 from driftbook.publishing.reruns import running
 from driftbook.publishing.reruns.checking import checked
@@ -76,19 +77,23 @@ def test_a_chapter_reruns_exactly_when_something_it_uses_changes(toy):
 
 
 def test_the_code_and_stored_results_that_a_chapter_used_are_watched(toy, monkeypatch):
-    extra = "\n# %%\nfrom driftbook.publishing import ledger\n_ = ledger.stored()\n"
+    extra = "\n# %%\nfrom driftbook.audit import ledger\n_ = ledger.stored()\n"
     (toy / "toy.py").write_text(CHAPTER + extra)
     build(toy)
     real = runs.Path.read_bytes
 
-    edited = set()
-    monkeypatch.setattr(runs.Path, "read_bytes", lambda p: real(p) + b"#" * (p.name in edited))
+    edited = {}
+    monkeypatch.setattr(runs.Path, "read_bytes", lambda p: edited.get(p.name, real)(p))
 
-    def after_editing(name):
-        edited.add(name)
+    def after_editing(name, old=b"", new=b"#"):
+        assert old in real(next(ROOT.glob(f"[ad]*/**/{name}")))
+        edited[name] = lambda path: real(path).replace(old, new, 1) if old else real(path) + new
         return build(toy)[1]
 
-    assert after_editing("monitor.py") == "unchanged"
+    assert after_editing("watching.py") == "unchanged"
+    # The ledger imports these metrics, and calls none of them.
+    assert after_editing("metrics.py", b"    return ", b"    return 0, ") == "unchanged"
+    assert after_editing("metrics.py", new=b"CONSTANT = 1") == "ran"
     assert after_editing("ledger.py") == "ran"
     assert after_editing("claims.csv") == "ran"
 

@@ -6,6 +6,7 @@ import pytest
 
 from analysis import InputError, track
 from analysis.datasets import load
+from driftbook.history.hashing import text_numbers
 from driftbook.tracking import fingerprints, reading
 
 ROLES = {"every": "week", "target": "left", "score": "risk"}
@@ -135,10 +136,10 @@ def test_a_strings_hash_depends_on_all_of_it_and_on_nothing_else():
     texts = pd.Series(
         [("a" * place + "b").ljust(size, "a") for size in range(1, 40) for place in range(size)]
     )
-    hashes = fingerprints.text_numbers(texts)
+    hashes = text_numbers(texts)
     assert len(set(hashes)) == len(texts)
-    assert fingerprints.text_numbers(texts[5:][::-1]).tolist() == hashes[5:][::-1].tolist()
-    assert fingerprints.text_numbers(texts[5:9]).tolist() == hashes[5:9].tolist()
+    assert text_numbers(texts[5:][::-1]).tolist() == hashes[5:][::-1].tolist()
+    assert text_numbers(texts[5:9]).tolist() == hashes[5:9].tolist()
     assert np.isnan(fingerprints.cell_numbers(pd.Series([None, None], dtype="str"))).all()
 
 
