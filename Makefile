@@ -2,16 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 15))"
+# One thread each, since the workers already fill the cores.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal
 
-.PHONY: book test lint experiments bench records claims lock clean
+.PHONY: book quick test lint experiments bench records claims lock clean
 
 book: $(READY)
 	$(BIN)/python -m driftbook.publishing.book
 
-# The tests read the built book. One thread each, since the workers already fill the cores.
-test: export DRIFTBOOK_OFFLINE = 1
+test quick: export DRIFTBOOK_OFFLINE = 1
+
+# The tests read the built book.
 test: book
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
+
+quick: $(READY)
+	$(PYTEST) -q --ignore tests/book -m "not (slow or chapter or wheel or browser or needs)" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -125,18 +125,21 @@ from pathlib import Path
 
 from analysis import Comparison
 from driftbook.api.file_comparison import compare_files
+from driftbook.publishing.demo import compare_demo
 from driftbook.publishing.display import show_section
 
+options = dict(
+    split=split_column, at=split_at,
+    target=target_column, score=score_column, by=by_column,
+    time=time_column, group=group_column,
+    ignore=ignore_columns, categorical=categorical_columns,
+)  # fmt: skip
 if result_path:
     result = Comparison.from_json(Path(result_path).read_bytes())
+elif files := [name for name in (path, current_path) if name]:
+    result = compare_files(files, **options)
 else:
-    result = compare_files(
-        [name for name in (path, current_path) if name],
-        split=split_column, at=split_at,
-        target=target_column, score=score_column, by=by_column,
-        time=time_column, group=group_column,
-        ignore=ignore_columns, categorical=categorical_columns,
-    )  # fmt: skip
+    result = compare_demo(**options)
 show_section(result, "verdict")
 
 # %% [markdown]

@@ -18,15 +18,14 @@ from driftbook.files import atomic
 from driftbook.printing import printable
 lazy from analysis.datasets import SOURCES, load
 lazy from analysis.datasets.sources import available, folders
-lazy from driftbook.api import comparing, tracking
-lazy from driftbook.api.file_comparison import SPELLING, compare_files
+lazy from driftbook.api import tracking
+lazy from driftbook.api.file_comparison import compare_files
 lazy from driftbook.publishing import capstone, standalone
 lazy from driftbook.publishing.chapters import catalogue, find
 lazy from driftbook.publishing.demo import (
     FLIGHT_ROLES,
-    ROLES,
+    compare_demo,
     demo_flights,
-    demo_tables,
     example_files,
 )
 lazy from driftbook.publishing.reruns.parameters import from_yaml, typed
@@ -55,22 +54,11 @@ def compare(
     page = None if html is None else _output(html, paths)
     with progress() as stage:
         if demo:
-            result = _compare_demo(options)
+            result = compare_demo(**options)
         else:
             result = compare_files(paths, decimal=MARKS.get(decimal), stage=stage, **options)
     _deliver(result, comparison_text, page, html, json=json)
     return fail_on is not None and _fails(fail_on, result.reaches(fail_on))
-
-
-def _compare_demo(options: dict[str, Any]) -> Any:
-    if options["split"] is not None or options["at"] is not None:
-        raise InputError("--split and --at divide one file; give exactly one.")
-    given = {k: v for k, v in options.items() if v is not None and k not in SPELLING}
-    roles: dict[str, Any] = {
-        role: name for role, name in ROLES.items() if name not in options["ignore"]
-    }
-    names = "last year", "this year at a simulated college"
-    return comparing.compare(*demo_tables(), names=names, **roles | given)
 
 
 def track(
@@ -138,7 +126,7 @@ def run(
     with atomic(page) as page_draft, atomic(free) as notebook_draft:
         page_draft.write_text(standalone.page(notebook), "utf-8")
         notebook_draft.write_text(nbformat.writes(notebook), "utf-8")
-    spared = [f"{kept_name} may hold your edits, so it is left as it is."] * (free != kept)
+    spared = [f"{kept_name} may hold your edits, so it is left as it is."] if free != kept else []
     for line in *notebook.metadata["inferred"], *spared:
         say(printable(line))
     say(printable(f"Wrote {name} and {Path(kept_name).with_name(free.name)}"))

@@ -112,7 +112,7 @@ def by_importance(
 
 
 def _bands(values: np.ndarray, labelled: int) -> np.ndarray:
-    """Equally full bands, more of them as there are more labels to fill them with."""
+    """Each value's quantile bin. There are more bins when there are more `labelled` rows."""
     count = max(1, min(labelled // 15, round(1.5 * labelled ** (1 / 3))))
     edges = np.unique(np.quantile(values, np.arange(1, count) / count))
     # A value that many rows share, such as a confidence of exactly 1, gets a band to itself.
@@ -121,7 +121,10 @@ def _bands(values: np.ndarray, labelled: int) -> np.ndarray:
 
 
 def _stratified(correct: np.ndarray, strata: np.ndarray, level: float) -> AccuracyEstimate:
-    """`strata` lists the reference rows first, then the current ones."""
+    """The post-stratified accuracy and its interval.
+
+    `strata` lists the reference rows first, then the current ones; `correct` covers the reference.
+    """
     if not 0 < level < 1:
         raise InputError("The level of an interval lies between 0 and 1.")
     size = strata.max() + 1

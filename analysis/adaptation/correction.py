@@ -40,7 +40,7 @@ class Correction:
         """The slope of the real mistakes on the expected ones, kept between 0 and 1."""
         agreement, size = self.records[fresh]
         if not size:
-            return FIRST_WEIGHT * (bool(self.marked) and not fresh)
+            return FIRST_WEIGHT if self.marked and not fresh else 0.0
         return float(np.clip(agreement / size, 0, 1))
 
     def applied(
@@ -48,7 +48,9 @@ class Correction:
     ) -> np.ndarray:
         """The corrected forecast. `fresh`: the large model was retrained for this window."""
         with one_blas_thread():
-            expected = self._expected(features, forecast) if self.marked else 0 * forecast
+            expected = (
+                self._predicted_residuals(features, forecast) if self.marked else 0 * forecast
+            )
         self.waiting.append(_Window(features, forecast, expected, fresh))
         corrected = forecast + self.weight(fresh=fresh) * expected
         if not amounts:
@@ -72,7 +74,11 @@ class Correction:
         self.records[made.fresh] += (expected * mistakes).sum(), (expected**2).sum()
         self.marked.append(_Window(made.features[rows], forecast, mistakes, made.fresh))
 
-    def _expected(self, features: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+    def _predicted_residuals(self, features: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+        """Kernel ridge regression of recent residuals, predicted for the new rows.
+
+        Older windows weigh less. The result has the shape of `forecast`: (rows, classes).
+        """
         past, width = self.marked, forecast.shape[1]
         mistakes = np.vstack([_widened(each.mistakes, width) for each in past])
         known = len(mistakes)
@@ -80,7 +86,9 @@ class Correction:
             np.vstack([*(each.features for each in past), features]),
             np.vstack([*(_widened(each.forecast, width) for each in past), forecast]),
         )
-        terms = _terms(np.hstack([_standard(block, known) for block in blocks]), known)
+        terms = _nystrom_features(
+            np.hstack([_standardised(block, known) for block in blocks]), known
+        )
         weights = np.repeat(FADING ** np.arange(len(past))[::-1], [len(w.mistakes) for w in past])
         weighted = terms[:known] * np.sqrt(weights)[:, None]
         squares = weighted.T @ weighted + RIDGE * np.eye(terms.shape[1])
@@ -94,7 +102,7 @@ def _widened(forecast: np.ndarray, width: int) -> np.ndarray:
     return np.pad(forecast, [(0, 0), (0, width - forecast.shape[1])])
 
 
-def _standard(block: np.ndarray, known: int) -> np.ndarray:
+def _standardised(block: np.ndarray, known: int) -> np.ndarray:
     """Scaled by the first `known` rows, so that a row's length is about 1."""
     centre, spread = block[:known].mean(axis=0), block[:known].std(axis=0)
     varies = spread > 1e-9 * np.abs(centre)
@@ -102,8 +110,11 @@ def _standard(block: np.ndarray, known: int) -> np.ndarray:
     return scaled.clip(-FAR, FAR) / np.sqrt(max(int(varies.sum()), 1))
 
 
-def _terms(rows: np.ndarray, known: int) -> np.ndarray:
-    """A constant, the rows, and a Gaussian kernel by Nystrom's approximation."""
+def _nystrom_features(rows: np.ndarray, known: int) -> np.ndarray:
+    """A constant, the inputs, and Nystrom features of a Gaussian kernel: (rows, terms).
+
+    The landmarks are taken from the first `known` rows.
+    """
     places = np.linspace(0, known - 1, min(LANDMARKS, known)).astype(int)
     lengths = (rows**2).sum(axis=1) / 2
     likeness = np.exp(rows @ rows[places].T - lengths[:, None] - lengths[places])

@@ -41,12 +41,14 @@ class Default:
         )
         model.cost += sum(each.mistakes.size for each in self.correction.marked)
         action = "retrain" if due else "nothing"
-        return Decision(forecast, action, f"{reason}; {trust(weight)}", CORRECTION * (weight > 0))
+        return Decision(
+            forecast, action, f"{reason}; {trust(weight)}", CORRECTION if weight > 0 else ""
+        )
 
     def schedule(self, unused: int, unit: str = "window") -> tuple[bool, str]:
         """Whether retraining is due after so many windows of new labels, and why."""
         wanted = max(round(1 / self.budget), 1)
-        have = f"{unused} {unit}{'s' * (unused != 1)} of new labels"
+        have = f"{unused} {unit}{'s' if unused != 1 else ''} of new labels"
         return unused >= wanted, f"{have}, and retraining is due at {wanted}"
 
 

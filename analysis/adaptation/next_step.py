@@ -102,10 +102,15 @@ def _periods(
             raise InputError(
                 f"`trained` must be a {'date' if dated else 'number'}, as the times are."
             )
-    return calendar.slots(times), int(calendar.slots(start)[0]), every if dated else "period"
+    return (
+        calendar.time_bins(times),
+        int(calendar.time_bins(start)[0]),
+        every if dated else "period",
+    )
 
 
 def _features(table: pd.DataFrame, left_out: list[Hashable]) -> np.ndarray:
+    """The table as a matrix for the correction, without the columns `left_out`."""
     if len(rest := table.columns.difference(left_out, sort=False)) == 0:
         return np.zeros((len(table), 1))
     features = as_stream(table[rest].reset_index(drop=True).assign(**{"(constant)": 0.5})).features
@@ -141,6 +146,7 @@ def _played(
 
 
 def _record(scored: Scored, corrected: np.ndarray, periods: np.ndarray, unit: str) -> str:
+    """In words, how the loss would have changed if the correction had been used."""
     tried = np.flatnonzero(scored.known & (periods > periods.min()))
     if not len(tried):
         return "The correction has no record yet."
@@ -149,5 +155,5 @@ def _record(scored: Scored, corrected: np.ndarray, periods: np.ndarray, unit: st
     )
     was, now = figures(*(float(each.losses(tried)[tried].mean()) for each in (scored, after)))
     count = len(np.unique(periods[tried]))
-    span = f"{count} {unit}{'s' * (count > 1)}"
+    span = f"{count} {unit}{'s' if count > 1 else ''}"
     return f"In the last {span} it would have taken the {scored.loss_name} from {was} to {now}."

@@ -30,6 +30,7 @@ Policy = Callable[[ServedModel, pd.DataFrame], Decision]
 
 
 def never(model: ServedModel, features: pd.DataFrame) -> Decision:
+    """The baseline policy, which keeps the first model."""
     return _serve(model, features, "nothing", "the model is frozen")
 
 
@@ -55,6 +56,7 @@ def at(rows: Collection[int]) -> Policy:
 
 
 def incremental(model: ServedModel, features: pd.DataFrame) -> Decision:
+    """The policy that updates the model on every new window."""
     if not model.unused:
         return _serve(model, features, "nothing", "no new labels have arrived")
     model.update()

@@ -113,7 +113,10 @@ def _supported_variance(design: np.ndarray, truth: np.ndarray, risk: np.ndarray)
 def _ridge_logistic(
     design: np.ndarray, truth: np.ndarray, offset: np.ndarray, penalty: float
 ) -> tuple[float, np.ndarray]:
-    """scikit-learn's logistic regression takes no offset."""
+    """Coefficients of an L2-penalised logistic regression with a fixed `offset`.
+
+    scikit-learn's takes no offset.
+    """
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         weights = values[1:]
@@ -128,6 +131,7 @@ def _ridge_logistic(
 
 
 def _design(features: ArrayLike, scores: ArrayLike | None, padding: float | None) -> np.ndarray:
+    """The design matrix: the features and, if given, the old model's log-odds."""
     try:
         design = np.asarray(features, dtype=float)
     except TypeError, ValueError:

@@ -164,6 +164,7 @@ def _named(name: str) -> policies.Policy:
 def _check(
     rows: int, labels: np.ndarray, window: int, history: int, initial: int, delay: int
 ) -> None:
+    """Refuse sizes of window, history and delay that this stream cannot support."""
     if labels.shape != (rows,):
         raise InputError(f"{rows} rows need {rows} labels in one column, not {labels.shape}")
     if pd.isna(labels).any():

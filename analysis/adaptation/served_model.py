@@ -105,6 +105,7 @@ class ServedModel:
         return self.seen - max(member.seen for member in (self.base, *self.updates))
 
     def learn(self, features: pd.DataFrame, labels: np.ndarray) -> None:
+        """Add newly labelled rows to the history."""
         self.features = pd.concat([self.features, features]).iloc[-self.history :]
         self.labels = np.concatenate([self.labels, labels])[-self.history :]
         if not self.amounts:
@@ -164,6 +165,7 @@ class ServedModel:
         return self._forecast(member.model, features)
 
     def _forecast(self, model: Any, features: pd.DataFrame) -> np.ndarray:
+        """One model's probabilities, with a column for every class seen so far; or its amounts."""
         if self.amounts:
             return np.reshape(model.predict(features), (-1, 1)).astype(float)
         forecast = np.zeros((len(features), len(self.classes)))

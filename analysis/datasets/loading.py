@@ -98,6 +98,7 @@ def _row_hashes(table: pd.DataFrame, target: str | None) -> np.ndarray:
 
 
 def _fetch(source: Source) -> Path:
+    """Download a source into the cache, and keep it only if it verifies."""
     missing = f"The data source {source.name!r} is not on this machine"
     if os.environ.get("DRIFTBOOK_OFFLINE") == "1":
         raise NoNetwork(f"{missing} and downloads are off. {source.instructions}")

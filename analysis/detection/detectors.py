@@ -10,7 +10,7 @@ from scipy import stats
 from analysis.detection.panel import View
 from analysis.forests.domain import target_votes
 from driftbook.errors import InputError, require_names
-from driftbook.two_sample.presorted import largest_gap
+from driftbook.two_sample.presorted import ks_statistic
 
 ALPHA = 0.05
 BASE = ["BBSDs", "BBSDh", "Test_X", "Test_PCA", "Test_SRP", "DC"]
@@ -89,7 +89,7 @@ def ks_bonferroni(source: np.ndarray, target: np.ndarray) -> float:
     sides = [np.array(side.T, dtype=float, order="C") for side in (source, target)]
     for side in sides:
         side.sort()
-    gaps = np.array(list(map(largest_gap, *sides, strict=True)))
+    gaps = np.array(list(map(ks_statistic, *sides, strict=True)))
     worst = gaps.argmax()  # all columns have the same sizes, so the largest gap has the least p
     if len(source) == len(target):
         smallest = _ks_equal_sizes(len(source), round(gaps[worst] * len(source)))
@@ -99,7 +99,7 @@ def ks_bonferroni(source: np.ndarray, target: np.ndarray) -> float:
 
 
 def chi_squared(source: np.ndarray, target: np.ndarray) -> float:
-    """Pearson's test that two samples of class codes have the same shares."""
+    """The p-value of Pearson's chi-squared test that two samples of classes have one mix."""
     classes = max(source.max(), target.max()) + 1
     counts = np.array([np.bincount(side, minlength=classes) for side in (source, target)])
     seen = counts[:, counts.any(axis=0)]

@@ -17,7 +17,7 @@ from analysis.forests.compiled import compiled
 TREES = 100
 MAX_ROWS = 64 * 64  # ranks that a two-level bitmap of 64-bit words can hold
 ONE, SIX, LOW_SIX = np.uint64(1), np.uint64(6), np.uint64(63)
-# A row's tally packs two counts into one integer, so that one addition updates both: its
+# `packed` holds a row's two counts into one integer, so that one addition updates both: its
 # bootstrap weight in the low 16 bits, and the same again above them if it is a target row.
 SHIFT, WEIGHT = 16, 0xFFFF
 trailing_zeros: Any = numbers.trailing_zeros  # its signature is the compiler's, not the caller's
@@ -71,19 +71,20 @@ def _partition(rows: np.ndarray, start: int, end: int, values: np.ndarray, cut: 
 def _forest(
     ranks: np.ndarray, values: np.ndarray, labels: np.ndarray, guessed: np.ndarray, state: np.uint64
 ) -> np.ndarray:
+    """Grow the trees of a random forest on ranked features, and sum their votes."""
     width, size = ranks.shape
     tries = max(1, int(np.sqrt(width)))
     votes = np.zeros(guessed.shape[1])
     columns, guests = np.arange(width), np.arange(len(votes)).astype(np.uint32)
-    tally, by_rank = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    packed, by_rank = np.zeros(size, np.int32), np.zeros(size, np.int32)
     seen = np.zeros(64, np.uint64)
     for _ in range(TREES):
-        tally[:] = 0
+        packed[:] = 0
         for _ in range(size):
             state, row = _draw(state, size)
-            tally[row] += 1 + (labels[row] << SHIFT)
-        rows = np.flatnonzero(tally).astype(np.uint32)
-        pending = [(0, len(rows), 0, len(guests), int(tally.sum()), 0)]
+            packed[row] += 1 + (labels[row] << SHIFT)
+        rows = np.flatnonzero(packed).astype(np.uint32)
+        pending = [(0, len(rows), 0, len(guests), int(packed.sum()), 0)]
         while pending:
             # The first `known` of `columns` were found to be constant higher up the tree.
             start, end, first_guest, end_guest, total, known = pending.pop()
@@ -99,12 +100,12 @@ def _forest(
                 pick += known - idle
                 column = columns[pick]
 
-                # Tally the rows by rank. A bitmap of the ranks seen stands in for a sort.
+                # Count the rows by rank. A bitmap of the ranks seen stands in for a sort.
                 words = np.uint64(0)
                 for position in range(np.uint64(start), np.uint64(end)):
                     member = rows[position]
                     rank = np.uint64(ranks[column, member])
-                    by_rank[rank] += tally[member]
+                    by_rank[rank] += packed[member]
                     seen[rank >> SIX] |= ONE << (rank & LOW_SIX)
                     words |= ONE << (rank >> SIX)
                 left, previous, varies = 0, 0, False

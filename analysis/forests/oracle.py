@@ -34,6 +34,7 @@ class Oracle:
         self._nodes = _flatten(model) if type(model) is RandomForestClassifier else None
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
+        """The model's `predict_proba`: shape (rows, classes)."""
         if self._nodes is not None:
             return _vote(self._nodes, np.ascontiguousarray(x, dtype=np.float32))
         if not len(x):
@@ -64,6 +65,7 @@ class Oracle:
 
 
 def _flatten(forest: RandomForestClassifier) -> Nodes:
+    """A scikit-learn forest's nodes as flat arrays, which compiled code can walk."""
     trees = [estimator.tree_ for estimator in forest.estimators_]
     counts = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *counts[:-1]])
@@ -81,6 +83,7 @@ def _flatten(forest: RandomForestClassifier) -> Nodes:
 
 @compiled()
 def _vote(nodes: Nodes, x: np.ndarray) -> np.ndarray:
+    """The forest's class probabilities for `x`: shape (rows, classes)."""
     roots, column, threshold, children, vote = nodes
     total = np.zeros((len(x), vote.shape[1]))
     at, moving = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
@@ -138,6 +141,7 @@ def _vote_nudged(nodes: Nodes, x: np.ndarray, moved: np.ndarray) -> np.ndarray:
 
 @compiled()
 def _leaf(nodes: Nodes, node: int, row: np.ndarray, replaced: int, value: float) -> int:
+    """Walk a row from `node` to its leaf, with the column `replaced` set to `value`."""
     while nodes.children[node, 0] != node:
         split = nodes.column[node]
         right = (value if split == replaced else row[split]) > nodes.threshold[node]

@@ -23,7 +23,7 @@ def sorted_samples(reference: ArrayLike, current: ArrayLike) -> tuple[np.ndarray
             raise InputError(f"The {name} sample is not numeric: {error}") from None
         if values.ndim != 1:
             raise InputError(f"The {name} sample must be one column, not shape {values.shape}.")
-        sides.append(presorted.sort_present(values))
+        sides.append(presorted.sorted_without_nan(values))
         if not len(sides[-1]):
             raise InputError(f"The {name} sample has no values.")
     return sides[0], sides[1]
@@ -31,7 +31,7 @@ def sorted_samples(reference: ArrayLike, current: ArrayLike) -> tuple[np.ndarray
 
 def ks(reference: ArrayLike, current: ArrayLike) -> float:
     """Kolmogorov-Smirnov statistic: the largest gap between `reference` and `current`."""
-    return presorted.largest_gap(*sorted_samples(reference, current))
+    return presorted.ks_statistic(*sorted_samples(reference, current))
 
 
 def wasserstein(reference: ArrayLike, current: ArrayLike, *, scaled: bool = False) -> float:
@@ -39,7 +39,7 @@ def wasserstein(reference: ArrayLike, current: ArrayLike, *, scaled: bool = Fals
 
     An infinity counts as the most extreme finite value.
     """
-    raw, share = presorted.moves(*sorted_samples(reference, current))
+    raw, share = presorted.raw_and_scaled_wasserstein(*sorted_samples(reference, current))
     return share if scaled else raw
 
 

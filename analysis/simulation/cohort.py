@@ -97,6 +97,7 @@ def cohort(
 
 
 def _strengths(regime: Regime, strength: float) -> dict[str, float]:
+    """How strongly each kind of shift acts in a regime."""
     named = {regime: 1.0} if isinstance(regime, str) else dict(regime)
     known = REGIMES + TEXTBOOK_REGIMES
     require_names(list(named), known, "regime")

@@ -137,6 +137,7 @@ def over_sample(rows: Rows, rng: Generator, *, share: float, version: int = 3) -
 
 
 def _near_miss(rows: Rows, label: int, share: float, version: int) -> np.ndarray:
+    """The rows of one class that NearMiss under-sampling keeps."""
     members = np.flatnonzero(rows.y == label)
     wanted = max(int(share * len(members)), 2)  # SMOTE needs two rows to draw a line between
     if wanted >= len(members):

@@ -16,7 +16,7 @@ from analysis.studies.runner import run_tasks
 from driftbook.two_sample.levels import LEVELS, level_of
 from driftbook.two_sample.presorted import bin_edges
 from driftbook.two_sample.score import WEIGHTS
-from driftbook.two_sample.severity.numeric_cells import Outlines
+from driftbook.two_sample.severity.numeric_cells import PooledQuantiles
 from driftbook.two_sample.severity.shuffles import shuffle_rows
 
 SALARY_CUT = 450_000  # the paper drops some rows unannounced; its scaled distances imply this cut
@@ -80,7 +80,7 @@ def shuffled_scores(
 ) -> np.ndarray:
     """The paper's score each time the rows are shuffled between the two samples."""
     a, b = distances.sorted_samples(reference, current)
-    cells = Outlines({0: (a, b)}).fine([bin_edges(a, b)])
+    cells = PooledQuantiles({0: (a, b)}).fine([bin_edges(a, b)])
     return cells.score(shuffle_rows(cells, draws, rng), WEIGHTS)[:, 0].astype(float)
 
 

@@ -19,13 +19,13 @@ from driftbook.tracking import records
 from driftbook.tracking.about import About
 from driftbook.tracking.delivery import Delivery
 from driftbook.tracking.feeding import COUNTS, Receipt, feed
-from driftbook.tracking.fragments import Slots
+from driftbook.tracking.fragments import TimeBins
 from driftbook.tracking.history_opening import is_writable, opened
 from driftbook.tracking.overlaps import Choices
 from driftbook.tracking.plan import Plan, planned
 from driftbook.tracking.reading import Reading, in_pieces
 from driftbook.tracking.schedule import Schedule, usual_length, without_strays
-from driftbook.tracking.training import named_slots
+from driftbook.tracking.training import named_time_bins
 
 
 def track(
@@ -99,15 +99,15 @@ def track(
 
     changing = table is not None or forget is not None
     with opened(history, changing=changing) as kept, one_blas_thread():
-        before, slots, notes = About.of(kept), Slots(kept), list[str]()
+        before, time_bins, notes = About.of(kept), TimeBins(kept), list[str]()
         about, receipt = before.updated(asked, spelling), Receipt()
-        forgotten = {} if forget is None else _forget(str(forget), slots, before)
+        forgotten = {} if forget is None else _forget(str(forget), time_bins, before)
         name, pieces, index = in_pieces(table, about.reading.get("encoding"))
         arrived, seen = set[int](), frozenset[str]()
         if pieces:
             stage("Reading")
             time = time or (None if about.plan else index)
-            stored = None if history is None else slots.columns
+            stored = None if history is None else time_bins.columns
             options = about.reading | {"sheet": sheet}
             reading = Reading.of(pieces, about.settings, options, about.spellings, stored)
 
@@ -118,26 +118,26 @@ def track(
             delivery = reading.delivery(about.plan, time, plan_for, scheduler, stage)
             _require_usable(delivery, outcomes=outcomes)
             choices = Choices(append, replace, outcomes)
-            receipt = feed(slots, delivery, choices, partial(reading.again, delivery.plan))
+            receipt = feed(time_bins, delivery, choices, partial(reading.again, delivery.plan))
             about = about.after(delivery, reading.spellings, only_outcomes=outcomes)
             notes = list(dict.fromkeys(reading.notes + _notes(delivery)))
             arrived, seen = set(delivery.reach), delivery.columns
             del delivery, reading
-        if forgotten and not slots.rows:
+        if forgotten and not time_bins.rows:
             raise InputError("That is all that the history holds. Delete its file to start again.")
         if about.plan is None:
             raise InputError("There are no rows to follow.")
         receipt.changed |= forgotten.keys()
         receipt.counts["forgotten"] = sum(forgotten.values())
         plan = about.plan
-        schedule = _schedule(plan, slots, about.settings.every, notes, kept=history is not None)
+        schedule = _schedule(plan, time_bins, about.settings.every, notes, kept=history is not None)
         settings = updated(about.settings, every=schedule.every)
         settings = settings.spelt_as([*before.columns, *plan.columns, *seen, ROWS])
 
         earlier = records.stored(kept) if settings.every == before.settings.every else {}
         same_rules = settings == before.settings and not about.retyped(before)
         valid = records.still_valid(earlier, schedule, receipt.changed) if same_rules else []
-        judged = records.completed(valid, slots, schedule, plan, settings, about.names, stage)
+        judged = records.completed(valid, time_bins, schedule, plan, settings, about.names, stage)
         news = records.news(judged, earlier, schedule, receipt)
         arrivals, judged, more_news = about.arrivals.reported_in(judged, schedule, plan)
         updated(about, settings=settings, arrivals=arrivals).save(kept)
@@ -151,7 +151,7 @@ def track(
         notes.append("The history is read-only, so it keeps nothing of this run.")
     described = [(each["column"], each["description"]) for r in judged for each in r["findings"]]
     notes += withheld_note(described)
-    doubtful = slots.rows.keys() - schedule.rows.keys()
+    doubtful = time_bins.rows.keys() - schedule.rows.keys()
     if schedule.barely_begun:
         doubtful |= set(schedule.members[-1].tolist())
         period, rows = judged[-1]["period"], judged[-1]["rows"]
@@ -173,16 +173,16 @@ def track(
     )
 
 
-def _forget(period: str, slots: Slots, about: About) -> dict[int, int]:
-    """The rows removed from each slot. A period's first day stands for all of it."""
+def _forget(period: str, time_bins: TimeBins, about: About) -> dict[int, int]:
+    """The rows removed from each time bin. A period's first day stands for all of it."""
     if about.plan is None:
         raise InputError("The history holds nothing to forget.")
     calendar = about.plan.calendar
-    first, end = named_slots(period, calendar, "forget")
+    first, end = named_time_bins(period, calendar, "forget")
     if calendar.label(first) == period:
         edges = Schedule(calendar, about.settings.every, {first: 1}, {}).edges
         end = int(edges[1]) if edges[0] == first else end
-    if not (gone := slots.forget(first, end)):
+    if not (gone := time_bins.forget(first, end)):
         raise InputError(f"The history has no rows in {period}.")
     return gone
 
@@ -209,8 +209,10 @@ def _notes(delivery: Delivery) -> list[str]:
     return notes
 
 
-def _schedule(plan: Plan, slots: Slots, every: str, notes: list[str], *, kept: bool) -> Schedule:
-    rows = without_strays(slots.rows)
+def _schedule(
+    plan: Plan, time_bins: TimeBins, every: str, notes: list[str], *, kept: bool
+) -> Schedule:
+    rows = without_strays(time_bins.rows)
     if not every:
         every = usual_length(plan.calendar, rows, kept=kept)
         length = f"a {every}" if plan.unit != "step" else every
@@ -218,6 +220,8 @@ def _schedule(plan: Plan, slots: Slots, every: str, notes: list[str], *, kept: b
             f"The time is {', '.join(plan.time)}, and a period is {length} "
             f"({option('time')} and {option('every')} change that)."
         )
-    if strays := sum(slots.rows.values()) - sum(rows.values()):
+    if strays := sum(time_bins.rows.values()) - sum(rows.values()):
         notes.append(f"Rows dated far from all the others ({strays:,}) were left out.")
-    return Schedule(plan.calendar, every, rows, {slot: slots.latest(slot) for slot in rows})
+    return Schedule(
+        plan.calendar, every, rows, {time_bin: time_bins.latest(time_bin) for time_bin in rows}
+    )

@@ -35,10 +35,10 @@ def advised(result: Findings, *, labelled: bool, dependent: bool) -> Findings:
 def _verdict(result: Findings) -> str:
     """The worst answer first: broken, then a worse model, then moved or unusual."""
     faults = [_fault(name, fault) for name, fault in result.broken.items()]
-    more = f"; and {len(faults) - 2} more" * (len(faults) > 2)
-    sentences = [f"Broken: {'; '.join(faults[:2])}{more}."] * bool(faults)
+    more = f"; and {len(faults) - 2} more" if len(faults) > 2 else ""
+    sentences = [f"Broken: {'; '.join(faults[:2])}{more}."] if faults else []
     odd = [name for name in result.unusual if name not in result.broken]
-    unusual = [f"Unusual for this table: {listed(odd)}."] * bool(odd)
+    unusual = [f"Unusual for this table: {listed(odd)}."] if odd else []
     model = _of_model(result.harm, drift=result.drift) if result.harm else []
     if result.harm and result.harm.worse_anywhere:
         sentences, model = sentences + model, []
@@ -53,16 +53,17 @@ def _verdict(result: Findings) -> str:
 
 
 def _of_model(harm: Harm, *, drift: bool) -> list[str]:
+    """The verdict's sentences on the model."""
     where = f"where {shortened(repr(harm.hurt[0]), 80)}" if harm.hurt else ""
     if harm.answer == WORSE:
-        since = f" since {harm.measures[-1].since}" * bool(harm.measures[-1].since)
+        since = f" since {harm.measures[-1].since}" if harm.measures[-1].since else ""
         return [f"The model does worse{since}{f', above all {where}' * _local(harm)}."]
     if harm.hurt:
         return [f"The model does worse {where}."]
     if harm.basis != "measured":
-        return ["The model probably does worse."] * any(m.worse for m in harm.measures)
+        return ["The model probably does worse."] if any(m.worse for m in harm.measures) else []
     if harm.answer == NO_WORSE:
-        return ["The model is no worse."] * drift
+        return ["The model is no worse."] if drift else []
     return ["Cannot tell whether the model is worse."]
 
 
@@ -84,12 +85,13 @@ def _differs(result: Findings) -> str:
 
 
 def _movement(result: Findings) -> str:
+    """The verdict's sentence on drift."""
     count = len({*(column.column for column in result.columns), *result.undecided})
     matter = [column.column for column in result.changed if column.level != "none"]
     within = [group.group for group in result.groups if group.columns]
     size = "Significant drift" if result.level == "significant" else "Low drift"
     if result.undecided and not result.drift:
-        calm = " Nothing is unusual for this table." * bool(result.past)
+        calm = " Nothing is unusual for this table." if result.past else ""
         if result.differences:
             return f"{_differs(result)}; undecided whether that is drift or its wandering.{calm}"
         names = listed(result.undecided)
@@ -118,6 +120,7 @@ def _check_data(result: Findings) -> str:
 
 
 def _tend_model(result: Findings) -> list[tuple[str, str]]:
+    """The action and the advice that the model's results call for."""
     harm = result.harm
     name_them = f" With {option('score')} and {option('target')}, this check does the measuring."
     worse = {measure.name for measure in harm.measures if measure.worse} if harm else set()
@@ -151,7 +154,7 @@ def _remedies(harm: Harm) -> list[tuple[str, str]]:
     judged = [m for m in harm.measures if m.since == harm.measures[-1].since]
     # A bias raises the error too, so there it is the spread that says whether more is wrong.
     biased = any(m.name == BIAS and m.worse for m in judged)
-    core = {m.answer for m in judged if m.name not in (*LEVELS, *[ERROR] * biased)}
+    core = {m.answer for m in judged if m.name not in (*LEVELS, *([ERROR] if biased else []))}
     if harm.why and harm.why.kind == "arrivals":
         names = listed([part.name for part in culprits(harm.why)]) or "the columns that moved"
         return [("get-labels", _HARDER.format(names))]
@@ -159,7 +162,11 @@ def _remedies(harm: Harm) -> list[tuple[str, str]]:
         return [("retrain", _LOCAL.format(places))]
     if WORSE in core:
         return [
-            ("retrain", _RELEARN * (harm.why is not None and harm.why.kind != "unclear") + _RETRAIN)
+            (
+                "retrain",
+                (_RELEARN if harm.why is not None and harm.why.kind != "unclear" else "")
+                + _RETRAIN,
+            )
         ]
     if core == {NO_WORSE}:
         return [("recalibrate", _SHIFT if biased else _RECALIBRATE)]
@@ -221,6 +228,7 @@ _FEW = " With this few rows only a large change would show, so gather more if it
 
 
 def _blind_spots(result: Findings, labelled: bool, dependent: bool) -> list[str]:
+    """Sentences on what this comparison could not have seen."""
     largest = max((c.effect_high for c in result.columns if not c.drift), default=0)
     spots = {
         "A change in how outcomes follow from the columns. Without current outcomes, "

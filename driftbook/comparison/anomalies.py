@@ -7,7 +7,7 @@ import pandas as pd
 from driftbook.comparison.findings import Anomaly, ColumnFinding
 from driftbook.history import History
 from driftbook.history.joins import MISJOINED
-from driftbook.history.onsets import onset
+from driftbook.history.onsets import time_of_change
 from driftbook.tables.headers import NAMELESS
 from driftbook.tables.pairing import Aside, Pair
 
@@ -23,8 +23,8 @@ def anomalies(
         Anomaly(each.column, each.kind, each.description, history.when(each.since), each.fault)
         for each in history.judgement.findings
     ]
-    beyond, start = set(history.judgement.beyond_past), history.when(history.span.start)
-    forgetful = {str(name) for name, memory in data.memories.items() if memory == 1}
+    beyond, start = set(history.judgement.beyond_past), history.when(history.window.start)
+    forgetful = {str(name) for name, memory in data.dependence_lengths.items() if memory == 1}
     # Outcomes that follow the columns less closely are a model's loss, which is measured instead.
     judged = {str(name) for name in (data.roles.target, data.roles.score) if name is not None}
     # A fault, or a large move in any column's own values, changes its relations too.
@@ -38,7 +38,7 @@ def anomalies(
             found.append(Anomaly(name, "join", column.description, start, MISJOINED))
         # A column that has never wandered is allowed only chance, and the test has ruled that out.
         elif start and data.time and column.level != "none" and name in forgetful and not related:
-            since = history.since(onset(values[name], data.time[1]))
+            since = history.since(time_of_change(values[name], data.time[1]))
             found.append(Anomaly(name, column.change, column.description, since))
             beyond.add(name)
     first = {each.column: each for each in reversed(found)}

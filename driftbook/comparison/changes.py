@@ -20,7 +20,7 @@ def describe(column: Column, kind: str, groups: Sides | None = None) -> str:
     gaps = [float(np.isnan(side).mean()) for side in sides]
     emptied = kind == "missingness" or abs(gaps[1] - gaps[0]) >= 0.1
     parts = [f"missing {shares(*gaps)}"] if emptied else []
-    old, new = column.outline()
+    old, new = column.quantile_sample()
     if kind != "missingness" and len(old) >= FEWEST_ROWS and len(new):
         shown = without_identities(column, groups)
         if shown.categories:
@@ -46,8 +46,9 @@ def _numbers(old: np.ndarray, new: np.ndarray, kind: str) -> str:
     tied = upto - [side.searchsorted(marks) for side in (old, new)]
     gap = np.abs(np.diff(upto / rows, axis=0)[0])
     # A spike, such as a default of 0 or -999, says more than a quantile does.
-    spike = np.abs(np.diff(tied / rows, axis=0)[0]) * (tied.sum(axis=0) >= FEWEST_ROWS)
-    j, trend = gap.argmax(), "a steady trend: " * (kind == "trend")
+    is_common = tied.sum(axis=0) >= FEWEST_ROWS
+    spike = np.where(is_common, np.abs(np.diff(tied / rows, axis=0)[0]), 0)
+    j, trend = gap.argmax(), "a steady trend: " if kind == "trend" else ""
     if spike.max() > 0.7 * gap.max():
         j = np.flatnonzero(np.isclose(spike, spike.max()))[-1]  # of 0 and 1, speak of 1
         return f"{trend}rows equal to {marks[j]:z,g}: {shares(*(tied / rows)[:, j])}"
@@ -64,11 +65,12 @@ def _quantiles(ordered: np.ndarray, shares: Any) -> np.ndarray:
 
 
 def _categories(column: Column) -> str:
+    """In words, the one or two categories whose shares moved most."""
     labels = column.categories or ()
     old, new = column.counts()
     a, b = old / old.sum(), new / new.sum()
     shown = old + new >= FEWEST_ROWS
-    moves = np.abs(b - a) * shown
+    moves = np.where(shown, np.abs(b - a), 0)
     parts = [
         f"{quoted(labels[j])} {shares(a[j], b[j])}" + ("" if old[j] else " (new)")
         for j in np.argsort(-moves, kind="stable")[: 1 if len(labels) == 2 else 2]
@@ -85,7 +87,7 @@ def rare_change(column: Column, groups: Sides | None, *, outcome: bool) -> tuple
 
     That matters, though the distances between the distributions hardly move.
     """
-    shown, (old, new) = without_identities(column, groups), column.outline()
+    shown, (old, new) = without_identities(column, groups), column.quantile_sample()
     if min(len(old), len(new)) < FEWEST_ROWS:
         return "none", ""
     if shown.categories:
@@ -103,8 +105,10 @@ def rare_change(column: Column, groups: Sides | None, *, outcome: bool) -> tuple
     # Where a value is absent on one side, the other's count says how sure that is.
     margin = np.sqrt((1 / (counts + 2)).sum(axis=0)) * (0 if outcome else 2)
     least = LEAST_MOVE * max(1, len(subjects) / len(TAILS))
-    telling = (np.minimum(before, after) < RARE + outcome) & (np.abs(after - before) >= least)
-    surely = np.exp(multiple - margin) * telling * (counts.sum(axis=0) >= FEWEST_ROWS)
+    is_rare = (np.minimum(before, after) < RARE) | outcome
+    telling = is_rare & (np.abs(after - before) >= least)
+    telling &= counts.sum(axis=0) >= FEWEST_ROWS
+    surely = np.where(telling, np.exp(multiple - margin), 0)
     j, bars = surely.argmax(), MULTIPLES | ({"low": RARE_OUTCOME} if outcome else {})
     level = next((level for level, bar in bars.items() if surely[j] >= bar), "none")
     return level, f"{subjects[j]} {shares(before[j], after[j])}"

@@ -42,6 +42,7 @@ def plainly_moved(data: Pair, changes: dict[Hashable, tuple[str, float]]) -> lis
 
 
 def _columns(data: Pair, sizes: Severity, tests: pd.DataFrame) -> list[ColumnFinding]:
+    """Join each column's test result to its effect size, and describe its change."""
     graded, tested = sizes.table.to_dict("index"), tests.to_dict("index")
     if sizes.mix is not None:
         graded[data.roles.by] = sizes.mix.to_dict()

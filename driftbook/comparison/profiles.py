@@ -44,7 +44,9 @@ def plots(
 
 def _sketch(column: Column) -> list[list[int]]:
     """Each side's percentages by bin or category, with no axis."""
-    brief = column if column.categories is not None else Column(column.name, *column.outline())
+    brief = (
+        column if column.categories is not None else Column(column.name, *column.quantile_sample())
+    )
     return [[round(100 * s) for s in side] for side in profile(brief, "").get("shares", ())]
 
 
@@ -59,7 +61,7 @@ def profile(column: Column, change: str) -> dict[str, Any]:
         counts = [np.bincount(np.isnan(side), minlength=2) for side in sides]
     elif column.categories is not None:
         axis, counts = _bars(column)
-    elif (edges := _edges(np.sort(np.concatenate(column.outline())))) is not None:
+    elif (edges := _edges(np.sort(np.concatenate(column.quantile_sample())))) is not None:
         axis = {"edges": edges.tolist()}
         counts = [
             np.histogram(side[~np.isnan(side)].clip(edges[0], edges[-1]), edges)[0]
@@ -97,6 +99,7 @@ def _edges(ordered: np.ndarray) -> np.ndarray | None:
 
 
 def _bars(column: Column) -> tuple[dict[str, Any], list[np.ndarray]]:
+    """The labels and each side's counts, for the categories that moved most and the rest."""
     names, sides = column.categories or (), (column.reference, column.current)
     counts = column.counts()
     rows = np.array([len(side) for side in sides])
@@ -149,6 +152,7 @@ def _slices(place: np.ndarray) -> list[tuple[int, np.ndarray]]:
 
 
 def _tracked(column: Column, change: str, groups: Sides | None) -> tuple[str, Sides]:
+    """What to plot over time, in words, and each side's values or flags for it."""
     column = _as_categories(without_identities(column, groups))
     old, new = column.reference, column.current
     if change != "missingness" and column.categories is None:
@@ -163,6 +167,7 @@ def _tracked(column: Column, change: str, groups: Sides | None) -> tuple[str, Si
 
 
 def _summary(values: np.ndarray, measure: str) -> list[float | None]:
+    """A period's quartiles, or its share three times; None if its rows are too few to show."""
     if measure.startswith("share"):
         return [float(values.mean())] * 3
     values = values[np.isfinite(values)]

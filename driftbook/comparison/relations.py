@@ -19,9 +19,9 @@ def relation_changes(data: Pair, names: Sequence[Hashable]) -> dict[Hashable, tu
     if not names or len(data.columns) < 2:
         return {}
     most = min(50_000, MOST_CELLS // len(data.columns))
-    views = [_views(column, most) for column in data.columns]
+    views = [_rank_features(column, most) for column in data.columns]
     owner = np.repeat(np.arange(len(views)), [len(view[0]) for view in views])
-    old, new = (_standard(np.vstack([view[side] for view in views])) for side in (0, 1))
+    old, new = (_unit_length(np.vstack([view[side] for view in views])) for side in (0, 1))
     # The largest of many changes is large by chance alone.
     chance = np.sqrt(2 * np.log(len(old)) * (1 / old.shape[1] + 1 / new.shape[1]))
     found = {}
@@ -29,7 +29,7 @@ def relation_changes(data: Pair, names: Sequence[Hashable]) -> dict[Hashable, tu
         if column.name not in names:
             continue
         before, after = (side[owner == index] @ side.T for side in (old, new))
-        moves = np.abs(after - before) * (owner != index)
+        moves = np.where(owner == index, 0, np.abs(after - before))
         mine, theirs = np.unravel_index(moves.argmax(), moves.shape)
         size, other = moves.max(), data.columns[owner[theirs]]
         level = "significant" if size - chance >= SIGNIFICANT else "low" if size >= LOW else "none"
@@ -42,8 +42,8 @@ def relation_changes(data: Pair, names: Sequence[Hashable]) -> dict[Hashable, tu
     return found
 
 
-def _views(column: Column, most: int) -> list[np.ndarray]:
-    """For each side: ranks and distances from the middle, or flags for the commonest categories."""
+def _rank_features(column: Column, most: int) -> list[np.ndarray]:
+    """For each side, (features, rows): ranks and their distance from 0.5, or category flags."""
     sides = [
         pd.Series(side[:: len(side) // most + 1]) for side in (column.reference, column.current)
     ]
@@ -54,7 +54,8 @@ def _views(column: Column, most: int) -> list[np.ndarray]:
     return [np.array([rank, np.abs(rank - 0.5)]) for rank in ranks]
 
 
-def _standard(rows: np.ndarray) -> np.ndarray:
+def _unit_length(rows: np.ndarray) -> np.ndarray:
+    """Rows centred and scaled to length 1, so that their dot products are correlations."""
     centred = rows - rows.mean(axis=1, keepdims=True)
     return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-9)
 
@@ -67,9 +68,9 @@ def broken_pairs(data: Pair) -> dict[str, tuple[str, str]]:
     """
     columns = data.columns[:MOST_GRIDS]
     most = min(20_000, MOST_CELLS // (2 * len(columns)))
-    bands = [_bands(column, most) for column in columns]
+    bands = [_quantile_bins(column, most) for column in columns]
     sides = [np.array([each[side] for each in bands]) for side in (0, 1)]
-    (old, old_excess), (new, new_excess) = map(_grids, sides)
+    (old, old_excess), (new, new_excess) = map(_joint_shares, sides)
     rows = [side.shape[1] for side in sides]
     if (labels := units(data)) is not None:
         rows = [min(count, len(np.unique(side))) for count, side in zip(rows, labels, strict=True)]
@@ -88,7 +89,7 @@ def broken_pairs(data: Pair) -> dict[str, tuple[str, str]]:
     }
 
 
-def _bands(column: Column, most: int) -> list[np.ndarray]:
+def _quantile_bins(column: Column, most: int) -> list[np.ndarray]:
     """For each side, every row's band. Gaps and the rarer categories are in band `BANDS`."""
     sides = [side[:: len(side) // most + 1] for side in (column.reference, column.current)]
     pooled = pd.Series(np.concatenate(sides))
@@ -103,8 +104,11 @@ def _bands(column: Column, most: int) -> list[np.ndarray]:
     return np.split(bands.fillna(BANDS).to_numpy(int), [len(sides[0])])
 
 
-def _grids(bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Shares of rows by column, band, column and band; and their excess over independence."""
+def _joint_shares(bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair's two-way table of shares, and its excess over independence.
+
+    `bands` is (columns, rows). Both results are (columns, bins, columns, bins).
+    """
     flags = bands[:, None] == np.arange(BANDS + 1)[:, None]
     shape = flags.shape[:2] * 2
     flags = flags.reshape(-1, bands.shape[1]).astype(np.float32)

@@ -51,7 +51,7 @@ def check_pair(
         # No column carries the change. It is negligible only if slight in each and in its evidence.
         slight = level_of(sizes.table["effect_high"].max()) == "none" and test.p_value > PLAIN_DRIFT
         levels.append("none" if slight else "low")
-    p_value = min(1, shares * min(test.p_value, group_p), *[alpha] * bool(moved))
+    p_value = min(1, shares * min(test.p_value, group_p), *([alpha] if moved else []))
     undecided = dict.fromkeys([*differences, *map(str, test.undecided)])
     result = Findings(
         verdict="",
@@ -147,6 +147,7 @@ def _groups(
 
 
 def _harm(data: Pair, scores: list[Hashable], alpha: float, drifted: list[str]) -> Harm | None:
+    """Judge the model if outcomes and scores are both named, and otherwise say what is missing."""
     roles = data.roles
     if roles.target is not None and roles.score is not None:
         shared = [name for name in data.tables[0] if name in data.tables[1]]

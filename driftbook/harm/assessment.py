@@ -8,12 +8,12 @@ import pandas as pd
 
 from driftbook.harm import measures, wording
 from driftbook.harm.bands import Banded
-from driftbook.harm.chance import Rows
+from driftbook.harm.chance import RowPair
 from driftbook.harm.findings import CANNOT_TELL, NO_WORSE, WORSE, Harm, Measure, gravest
 from driftbook.harm.label_shift import correct_prior
 from driftbook.harm.measures import FEWEST_LABELS, RANKING
 from driftbook.harm.scored import Scored, read_task
-from driftbook.harm.unlabelled import guessed_error
+from driftbook.harm.unlabelled import estimate_error
 from driftbook.harm.where import asked_segments, segments_of_loss
 from driftbook.harm.why import cause_of
 from driftbook.tables.pairing import Column, Pair, holds_dates
@@ -31,7 +31,10 @@ def assess(
     alpha: float = 0.05,
     drifted: Collection[str] = (),
 ) -> Harm:
-    """`scores` names one column, or one for each class. `drifted` columns may be acquitted."""
+    """Judge a model on two tables: measured if there are current outcomes, else estimated.
+
+    `scores` names one column, or one for each class. Columns in `drifted` may be called harmless.
+    """
     truth = pd.concat(
         [t.get(target, pd.Series(np.nan, t.index)) for t in data.tables], ignore_index=True
     )
@@ -43,7 +46,7 @@ def assess(
     if (truth.notna() & said.notna().all(axis=1) & is_old).sum() < FEWEST_LABELS:
         return too_few
     scored = read_task(truth, said)
-    rows = Rows.of(data, *(np.flatnonzero(scored.known & side) for side in (is_old, ~is_old)))
+    rows = RowPair.of(data, *(np.flatnonzero(scored.known & side) for side in (is_old, ~is_old)))
     if len(rows.old) < FEWEST_LABELS:
         return too_few
     if scored.task in ("probability", "ranking") and not np.ptp(scored.outcomes[rows.old]):
@@ -63,19 +66,22 @@ def _measured(
     data: Pair,
     scored: Scored,
     features: list[Column],
-    rows: Rows,
+    rows: RowPair,
     alpha: float,
     drifted: Collection[str],
 ) -> Harm:
+    """Compare each measure, in all current rows and the latest; then find where and why."""
     before, latest = measures.estimates(scored[rows.old]), _latest(data, rows)
-    found = measures.compared(scored, rows, alpha * (1 - ALPHA_OF_LATEST * len(latest)), before)
+    found = measures.compare_measures(
+        scored, rows, alpha * (1 - ALPHA_OF_LATEST * len(latest)), before
+    )
     if not found:
         return Harm("unknown", "One of the two outcomes is too rare to judge the ranking by.")
     answers, blamed = {measure.answer for measure in found}, rows
     if scored.task not in ("amount", "class") and RANKING not in (m.name for m in found):
         answers.add(CANNOT_TELL)
     for since, part in latest.items() if WORSE not in answers else ():
-        late = measures.compared(scored, part, alpha * ALPHA_OF_LATEST, before)
+        late = measures.compare_measures(scored, part, alpha * ALPHA_OF_LATEST, before)
         if any(measure.worse for measure in late):
             found += [replace(measure, since=since) for measure in late]
             answers, blamed = {WORSE}, part
@@ -114,7 +120,7 @@ def _measured(
     return replace(harm, summary=wording.measured(harm, len(rows.new)) + scored.reading)
 
 
-def _latest(data: Pair, rows: Rows) -> dict[str, Rows]:
+def _latest(data: Pair, rows: RowPair) -> dict[str, RowPair]:
     """The last parts of the current rows, by when they start."""
     if rows.time is None:
         return {}
@@ -130,16 +136,20 @@ def _latest(data: Pair, rows: Rows) -> dict[str, Rows]:
 
 
 def _estimated(
-    data: Pair, scored: Scored, features: list[Column], rows: Rows, alpha: float
+    data: Pair, scored: Scored, features: list[Column], rows: RowPair, alpha: float
 ) -> Harm:
+    """Estimate the error or accuracy without outcomes, and check for label shift."""
     columns = [Banded.of(column, rows.both, data.owners) for column in features]
-    guess = guessed_error(scored, columns, rows, alpha)
+    guess = estimate_error(scored, columns, rows, alpha)
     name, was, now = measures.ERROR, float(scored[rows.old].errors().mean()), guess.error
     highest = np.inf
     if scored.task != "amount":
         name, was, now, highest = measures.ACCURACY, 1 - was, max(1 - now, 0), 1
     matters = measures.loss_that_matters(name, was)
-    worse = measures.answered(name, was, now, guess.margin or guess.sampling, matters)[0] == WORSE
+    worse = (
+        measures.non_inferiority(name, was, now, guess.margin or guess.sampling, matters)[0]
+        == WORSE
+    )
     low = high = None
     if guess.margin is not None:
         low, high = max(now - guess.margin, 0) - was, min(now + guess.margin, highest) - was
@@ -152,7 +162,7 @@ def _estimated(
 
 
 def _moved_rate(
-    data: Pair, scored: Scored, features: list[Column], rows: Rows
+    data: Pair, scored: Scored, features: list[Column], rows: RowPair
 ) -> tuple[float, float] | None:
     """The outcome's old and new rates, if the rows look like the old classes in new proportions."""
     rows, names = rows.sampled(MOST_ROWS_FOR_PRIOR), [column.name for column in features]

@@ -44,6 +44,7 @@ class Banded:
 
     @classmethod
     def of_numbers(cls, name: str, values: np.ndarray) -> Self:
+        """Quantile bins with round edges, or a bin for each value if they are few."""
         known = np.sort(values[np.isfinite(values)])
         cuts = FINE if len(known) >= ROWS_FOR_FINE else COARSE
         tops = np.unique(known)
@@ -58,7 +59,10 @@ class Banded:
         return len(self.labels) + 2
 
     def conditions(self, *, ranges: bool) -> tuple[np.ndarray, list[str]]:
-        """A row of flags over the bands for each way to choose some, and that way in words."""
+        """The candidate segments, as masks of shape (segments, bands), and each in words.
+
+        With `ranges`, an ordered column also gives intervals bounded at both ends.
+        """
         labels, last = self.labels, len(self.labels) - 1
         spans = {(last + 2, last + 2): "missing"}
         for low in range(last + 1):
@@ -78,7 +82,7 @@ class Banded:
 
 
 def _rounded(cuts: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """As coarsely as their spacing allows: a cut then reads well, and is nobody's own value."""
+    """Cuts rounded as far as their spacing allows, so they read well and are nobody's value."""
     cuts = np.unique(cuts).astype(float)
     gaps = np.diff(cuts, prepend=-np.inf, append=np.inf)
     room = np.minimum(np.minimum(gaps[:-1], gaps[1:]), known[-1] / 2 - known[0] / 2)
@@ -88,7 +92,7 @@ def _rounded(cuts: np.ndarray, known: np.ndarray) -> np.ndarray:
     )
 
 
-def flags(columns: Sequence[Banded], *numbers: np.ndarray) -> sparse.csr_array:
+def one_hot(columns: Sequence[Banded], *numbers: np.ndarray) -> sparse.csr_array:
     """A matrix with a 0/1 column for every band of every column, and then the `numbers`."""
     starts = np.cumsum([0, *(column.size for column in columns), *[1] * len(numbers)])
     places = [*(column.codes for column in columns), *(np.zeros(len(n), int) for n in numbers)]
@@ -98,13 +102,13 @@ def flags(columns: Sequence[Banded], *numbers: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((values.ravel(), indices.ravel(), pointers), (len(values), starts[-1]))
 
 
-def penalty(size: int, free: int) -> np.ndarray:
+def ridge_penalty(size: int, free: int) -> np.ndarray:
     """What a ridge regression adds to its normal equations. The last `free` terms get none."""
     return np.diag(np.where(np.arange(size) < size - free, RIDGE, 1e-6))
 
 
-def bearing(column: Banded, values: np.ndarray) -> float:
-    """How much more the bands' means of centred `values` differ than chance makes them, as a z."""
+def anova_z(column: Banded, values: np.ndarray) -> float:
+    """A one-way analysis of variance of centred `values` across the bands, as a z-score."""
     counts, sums = (np.bincount(column.codes, each, column.size) for each in (None, values))
     squares, used = np.bincount(column.codes, values**2, column.size), counts >= FEWEST_ROWS
     if used.sum() < 2 or not squares.any():

@@ -14,13 +14,13 @@ from scipy.special import stdtrit
 
 from driftbook.history.calendars import spacing
 from driftbook.tables.pairing import Pair
-from driftbook.tables.pairing.dependence import group_units, stretches_of
+from driftbook.tables.pairing.dependence import blocks_of, group_units
 
-STRETCHES, LEAST_FREEDOM = 12, 4
+BLOCKS, LEAST_FREEDOM = 12, 4
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowPair:
     """Some rows of each side, by their places in the two tables end to end."""
 
     old: np.ndarray
@@ -50,10 +50,12 @@ class Rows:
         return type(self)(self.old[old], self.new[new], self.time, self.group)
 
     def among(self, chosen: np.ndarray) -> Self:
-        """`chosen` has a flag for each of `both`."""
+        """The rows in a mask over `both`."""
         return self.kept(chosen[: len(self.old)], chosen[len(self.old) :])
 
     def sampled(self, most: int) -> Self:
+        """At most `most` rows a side, chosen at random but the same each time."""
+
         def some(rows: np.ndarray) -> np.ndarray | slice:
             rng = np.random.default_rng(len(rows))
             return np.sort(rng.choice(len(rows), most, False)) if len(rows) > most else slice(None)
@@ -61,23 +63,26 @@ class Rows:
         return self.kept(some(self.old), some(self.new))
 
     def margin(self, influence: np.ndarray, alpha: float) -> float:
-        """Half an interval's width, from what each of `both` adds to a figure's error."""
+        """Half the width of a t interval, from an estimate's influence function over `both`."""
         variance, freedom = self.variance(influence)
         return float(stdtrit(freedom, 1 - alpha / 2) * np.sqrt(variance))
 
     def variance(self, influence: np.ndarray) -> tuple[float, int]:
-        """With its degrees of freedom."""
+        """An estimate's variance and its degrees of freedom, from its influence function.
+
+        It is robust to groups, and adds the variation between the reference's blocks of time.
+        """
         variance, freedom = float(influence @ influence), max(self.fewer - 1, 1)
         if self.group is not None:
-            variance, freedom = _of_clusters(influence, self._groups)
+            variance, freedom = _cluster_robust_variance(influence, self._groups)
         if self.time is None:
             return variance, freedom
-        stretches, ratio = self._stretches
-        if not stretches.any():
+        blocks, ratio = self._blocks
+        if not blocks.any():
             return variance, freedom
-        own = influence[: len(stretches)]
+        own = influence[: len(blocks)]
         own = own - own.mean()
-        between, few = _of_clusters(own, stretches)
+        between, few = _cluster_robust_variance(own, blocks)
         wandering = max(between - own @ own, 0) * (1 + ratio)
         in_time = float(influence @ influence + wandering), max(few, LEAST_FREEDOM)
         return max(in_time, (variance, freedom)) if self.group is not None else in_time
@@ -88,24 +93,25 @@ class Rows:
         return pd.factorize(self.group[self.both])[0]
 
     @cached_property
-    def _stretches(self) -> tuple[np.ndarray, float]:
-        """Each reference row's stretch, and how many times longer the reference lasts."""
+    def _blocks(self) -> tuple[np.ndarray, float]:
+        """Each reference row's block, and how many times longer the reference lasts."""
         assert self.time is not None
         old, new = self.time[self.old], self.time[self.new]
         if np.quantile(new, 0.25) < old.max() and np.quantile(old, 0.25) < new.max():
             # The sides share their good and bad days, which then cancel.
-            return stretches_of(self.time[self.both], STRETCHES), 0
-        ratio = lasting(old, old) / lasting(new, old)
-        stretches = stretches_of(old, max(STRETCHES, int(np.ceil(min(ratio, len(old) / 5)))))
-        return stretches, min(ratio, stretches.max() + 1)
+            return blocks_of(self.time[self.both], BLOCKS), 0
+        ratio = duration(old, old) / duration(new, old)
+        blocks = blocks_of(old, max(BLOCKS, int(np.ceil(min(ratio, len(old) / 5)))))
+        return blocks, min(ratio, blocks.max() + 1)
 
 
-def lasting(times: np.ndarray, like: np.ndarray) -> float:
+def duration(times: np.ndarray, like: np.ndarray) -> float:
     """From the first moment to the end of the last, whose length is judged by those `like` it."""
     return float(np.ptp(times) + (spacing(like) or 1))
 
 
-def _of_clusters(influence: np.ndarray, clusters: np.ndarray) -> tuple[float, int]:
+def _cluster_robust_variance(influence: np.ndarray, clusters: np.ndarray) -> tuple[float, int]:
+    """The sandwich variance from summing within clusters, and its degrees of freedom."""
     sums = np.bincount(clusters, influence)
     freedom = max(len(sums) - 1, 1)
     return float(sums @ sums * len(sums) / freedom), freedom

@@ -28,7 +28,7 @@ class Measure:
     matters: float | None = None  # the smallest loss that "no worse" rules out
     possible: float | None = None  # the largest loss within the interval
     labels_needed: int | None = None  # on each side, to turn "cannot tell" into an answer
-    wanders: bool = False  # the doubt is mostly from good and bad stretches of time
+    wanders: bool = False  # the doubt is mostly from good and bad blocks of time
     since: str = ""  # if it is of the latest rows alone
 
 

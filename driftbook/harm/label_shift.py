@@ -128,7 +128,7 @@ def check_label_shift(
     misfits = [-shares / share_error]
     findings = [f"the scores imply a share of {s:.1%} for class {k}" for k, s in enumerate(shares)]
     for name, values in zip(names, pooled.T, strict=True):
-        summaries = _summaries(values)
+        summaries = _rank_features(values)
         residuals = summaries - membership @ class_means(summaries[: len(old)], truth, classes)
         z = residuals[len(old) :].mean(axis=0) / _standard_error(residuals, truth, prior)
         misfits.append(np.abs(z))
@@ -165,6 +165,7 @@ def _pool(
 
 
 def _obstacle(old: np.ndarray, truth: np.ndarray, counts: np.ndarray, new_rows: int) -> str:
+    """Why label shift cannot be tested on these rows; empty if it can."""
     if counts.min() < MIN_CLASS_ROWS:
         return f"class {counts.argmin()} has {counts.min()} old rows and needs {MIN_CLASS_ROWS}"
     if new_rows < MIN_NEW_ROWS:
@@ -174,8 +175,8 @@ def _obstacle(old: np.ndarray, truth: np.ndarray, counts: np.ndarray, new_rows: 
     return ""
 
 
-def _summaries(values: np.ndarray) -> np.ndarray:
-    """Bounded views of a column, so that outliers cannot upset a normal approximation."""
+def _rank_features(values: np.ndarray) -> np.ndarray:
+    """Bounded features of a column, (rows, features): rank, spread and two tail flags."""
     cuts = np.sort(values)[np.arange(1, 20) * len(values) // 20]
     if cuts[0] == cuts[-1]:
         return np.sign(values - cuts[0])[:, None]
@@ -184,7 +185,10 @@ def _summaries(values: np.ndarray) -> np.ndarray:
 
 
 def _standard_error(values: np.ndarray, truth: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Of the new rows' mean less the `prior`-weighted mean of the old classes; both are samples."""
+    """The standard error of the new rows' mean less the `prior`-weighted old class means.
+
+    `values` is (rows, features), old rows first. Both sides count as samples.
+    """
     old, new = values[: len(truth)], values[len(truth) :]
     means = class_means(old, truth, len(prior))
     within = class_means((old - means[truth]) ** 2, truth, len(prior))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftbook.harm.chance import Rows
+from driftbook.harm.chance import RowPair
 from driftbook.harm.findings import CANNOT_TELL, NO_WORSE, WORSE, Measure
 from driftbook.harm.scored import Scored
 from driftbook.history.histograms import run_lengths, run_starts
@@ -31,7 +31,10 @@ class Estimate:
 
 
 def loss_that_matters(name: str, basis: float) -> float:
-    """`basis` is the reference's error for amounts, and otherwise the share that is measured."""
+    """The non-inferiority margin of a measure.
+
+    `basis` is the reference's error for amounts, and otherwise the share that is measured.
+    """
     if name in (ERROR, BIAS, SPREAD):
         return max(basis, 1e-300) * (BIAS_OF_ERROR if name == BIAS else OF_ERROR)
     if name in LEVELS:
@@ -41,51 +44,59 @@ def loss_that_matters(name: str, basis: float) -> float:
 
 
 def loss_in(name: str, reference: float, current: float) -> float:
+    """How much worse a measure has become; negative if it is better."""
     if name in LEVELS:
         return abs(current) - abs(reference)
     return reference - current if name.startswith((RANKING, ACCURACY)) else current - reference
 
 
 def estimates(rows: Scored) -> dict[str, Estimate]:
-    """The main measure comes first."""
+    """Each measure that suits the task, with its influence function. The main one is first."""
     y, s = rows.outcomes, rows.scores
     if rows.task == "amount":
         errors = y - s
         scale = max(np.abs(errors).mean(), 1e-9 * np.abs(y).mean())
         return {
-            ERROR: _mean(np.abs(errors), scale),
-            BIAS: _mean(errors, scale),
-            SPREAD: _mean(np.abs(errors - np.median(errors)), scale),
+            ERROR: _mean_estimate(np.abs(errors), scale),
+            BIAS: _mean_estimate(errors, scale),
+            SPREAD: _mean_estimate(np.abs(errors - np.median(errors)), scale),
         }
     found, right = {}, 1 - rows.errors()
     if rows.task in ("class", "probabilities"):
-        found[ACCURACY] = _mean(right, right.mean(), 1)
+        found[ACCURACY] = _mean_estimate(right, right.mean(), 1)
     if rows.task != "class":
         sides = [(y == 1, s)] if s.ndim == 1 else [(y == k, each) for k, each in enumerate(s.T)]
         if ranked := [_auc(*each) for each in sides if _both_occur(each[0])]:
             auc, influence, one_row = (np.mean(each, axis=0) for each in zip(*ranked, strict=True))
             found[RANKING] = Estimate(float(auc), influence, float(auc), float(one_row))
     if rows.task == "probability":
-        found[CALIBRATION] = _mean(y - s, y.mean(), 1)
+        found[CALIBRATION] = _mean_estimate(y - s, y.mean(), 1)
     # Where nearly all rows get one class, this would repeat the last.
     if rows.task == "probabilities" or (
         rows.task == "probability" and 0.05 < (s > 0.5).mean() < 0.95
     ):
-        found[OVERCONFIDENCE] = _mean(rows.confidence - right, right.mean(), 1)
+        found[OVERCONFIDENCE] = _mean_estimate(rows.confidence - right, right.mean(), 1)
     return found
 
 
-def compared(
-    scored: Scored, rows: Rows, alpha: float, before: dict[str, Estimate] | None = None
+def compare_measures(
+    scored: Scored, rows: RowPair, alpha: float, before: dict[str, Estimate] | None = None
 ) -> list[Measure]:
     """The measures that both sides allow. `before` saves working out the reference's again."""
     old, new = before or estimates(scored[rows.old]), estimates(scored[rows.new])
     names = [name for name in old if name in new]
-    return [_change(name, old[name], new[name], rows, alpha / len(names)) for name in names]
+    return [
+        _compare_measure(name, old[name], new[name], rows, alpha / len(names)) for name in names
+    ]
 
 
-def answered(name: str, was: float, now: float, margin: float, matters: float) -> tuple[str, float]:
-    """The answer, and the largest loss within `margin` of the change."""
+def non_inferiority(
+    name: str, was: float, now: float, margin: float, matters: float
+) -> tuple[str, float]:
+    """Worse, no worse or cannot tell; and the largest loss that the interval allows.
+
+    `margin` is half the interval's width, and `matters` the non-inferiority margin.
+    """
     loss = loss_in(name, was, now)
     if abs(now - was) > margin and loss > matters / 2:
         return WORSE, loss + margin
@@ -97,13 +108,16 @@ def gravest(measures: list[Measure]) -> Measure:
     return next((measure for measure in measures if measure.worse), measures[0])
 
 
-def _change(name: str, old: Estimate, new: Estimate, rows: Rows, alpha: float) -> Measure:
+def _compare_measure(
+    name: str, old: Estimate, new: Estimate, rows: RowPair, alpha: float
+) -> Measure:
+    """One measure's change, with its interval, its answer and the labels still needed."""
     influence = np.concatenate([-old.influence, new.influence])
     # No error among a few rows is no proof that there are none.
     least = float(-np.log(alpha) * max(old.one_row, new.one_row))
     margin, sampling = (max(each.margin(influence, alpha), least) for each in (rows, rows.undated))
     matters = loss_that_matters(name, old.basis)
-    answer, possible = answered(name, old.value, new.value, margin, matters)
+    answer, possible = non_inferiority(name, old.value, new.value, margin, matters)
     loss = possible - margin
     # A level moves with every day's luck, so it is enough that it is right in these rows.
     if name in LEVELS and answer == CANNOT_TELL and loss < min(matters / 2, matters - sampling):
@@ -127,12 +141,14 @@ def _change(name: str, old: Estimate, new: Estimate, rows: Rows, alpha: float) -
     )
 
 
-def _mean(values: np.ndarray, basis: float, reach: float = 0) -> Estimate:
+def _mean_estimate(values: np.ndarray, basis: float, reach: float = 0) -> Estimate:
+    """A mean and its influence function. `reach` is the range of one value."""
     mean, count = float(values.mean()), len(values)
     return Estimate(mean, (values - mean) / count, float(basis), reach / count)
 
 
 def _both_occur(positive: np.ndarray) -> bool:
+    """Whether each outcome has enough rows for an AUC."""
     return bool(FEWEST_OF_A_CLASS <= positive.sum() <= len(positive) - FEWEST_OF_A_CLASS)
 
 

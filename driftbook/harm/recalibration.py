@@ -82,14 +82,16 @@ def _log_softmax(logits: np.ndarray) -> np.ndarray:
 def _maximise(
     logs: np.ndarray, truth: np.ndarray, free_slope: bool, penalty: float
 ) -> tuple[np.ndarray, float]:
-    """Returns the changes, and the least curvature at the optimum.
+    """Fit a penalised multinomial logistic regression on log-probabilities, by Newton steps.
 
-    The first class's intercept stays 0, and its place holds the change in slope.
+    Returns the parameters and the Hessian's least eigenvalue. The first class's intercept stays 0,
+    so its place holds the change in slope.
     """
     classes, chosen = logs.shape[1], (np.arange(len(logs)), truth)
     free = np.eye(classes)[:, 0 if free_slope else 1 :]
 
     def misfit(values: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The penalised negative log-likelihood, its gradient and its Hessian."""
         change = free @ values
         fitted = _log_softmax((1 + change[0]) * logs + np.r_[0, change[1:]])
         shares = np.exp(fitted)

@@ -57,7 +57,7 @@ class Scored:
         """How far each prediction is off: for classes, 0 or 1."""
         if self.task == "amount":
             return np.abs(self.outcomes - self.scores)
-        return (self.outcomes != self.predicted) * 1.0
+        return (self.outcomes != self.predicted).astype(float)
 
     @property
     def loss_name(self) -> str:
@@ -83,6 +83,7 @@ class Scored:
 
 
 def read_task(truth: pd.Series, said: pd.DataFrame) -> Scored:
+    """Infer what kind of prediction the scores are, and code them and the outcomes as numbers."""
     if said.shape[1] == 1:
         return _of_one_score(truth, said.iloc[:, 0])
     y, _, classes = codes(truth, truth[:0])
@@ -107,7 +108,7 @@ def columns_by_name(classes: Sequence[str], names: Sequence[Hashable]) -> list[i
 
 
 def named_columns(classes: Sequence[str], names: Sequence[Hashable]) -> list[int] | None:
-    """None unless the names settle it."""
+    """Each class's column by name, or None unless the names settle them all."""
     places = columns_by_name(classes, names)
     found = [place for place in places if place >= 0]
     return places if len(set(found)) == len(found) == min(len(classes), len(names)) else None
@@ -125,7 +126,7 @@ def in_sorted_order(classes: Sequence[str], columns: int) -> list[int]:
 
 
 def class_probabilities(said: pd.DataFrame) -> np.ndarray:
-    """A row with a gap is NaN throughout."""
+    """The scores as a checked (rows, classes) matrix. A row with a gap is all NaN."""
     columns = [as_numbers(column) for _, column in said.items()]
     if any(column is None for column in columns):
         raise InputError(_MISMATCH)
@@ -138,6 +139,7 @@ def class_probabilities(said: pd.DataFrame) -> np.ndarray:
 
 
 def _of_one_score(truth: pd.Series, said: pd.Series) -> Scored:
+    """`read_task` for one column: an amount, a class, a probability or a rating."""
     outcomes, scores, kinds = as_numbers(truth), as_numbers(said), truth.nunique()
     if outcomes is not None and scores is not None and kinds > 2:
         few = kinds <= 10 and np.isin(scores[~np.isnan(scores)], outcomes).all()

@@ -1,7 +1,7 @@
 """A model's error on rows that have no outcomes yet, and how wrong such estimates have been.
 
 Several rules carry the reference's errors over to new rows. Each is tried on the reference's own
-stretches of time, from the earlier ones alone. Its record there sets its weight, and the record of
+blocks of time, from the earlier ones alone. Its record there sets its weight, and the record of
 the blend sets the interval. Without such a record there is no interval.
 """
 
@@ -11,39 +11,44 @@ from itertools import product
 import numpy as np
 from scipy.special import stdtrit
 
-from driftbook.harm.bands import Banded, bearing, flags, penalty
-from driftbook.harm.chance import Rows, lasting
+from driftbook.harm.bands import Banded, anova_z, one_hot, ridge_penalty
+from driftbook.harm.chance import RowPair, duration
 from driftbook.harm.scored import Scored
-from driftbook.tables.pairing.dependence import stretches_of
+from driftbook.tables.pairing.dependence import blocks_of
 
-FEWEST_STRETCHES, MOST_STRETCHES, FEWEST_TRIALS = 12, 36, 4
+FEWEST_BLOCKS, MOST_BLOCKS, FEWEST_TRIALS = 12, 36, 4
 MOST_COLUMNS = 10
-CARRIED = np.array([0, 0.5, 1])  # how much of the latest stretch's surprise is taken to last
+CARRIED = np.array([0, 0.5, 1])  # how much of the latest block's surprise is taken to last
 SHARPNESS = 6  # a rule's weight falls with this power of its past error
 FURTHEST = 2  # times the reference's length; beyond that its record says nothing
 
 
 @dataclass(frozen=True)
-class Guess:
+class ErrorEstimate:
     error: float
     sampling: float  # the margin if nothing but the mix of rows has changed
     margin: float | None
     trials: int = 0
 
 
-def guessed_error(scored: Scored, columns: list[Banded], rows: Rows, alpha: float) -> Guess:
-    """The codes of `columns` are those of `rows.both`."""
+def estimate_error(
+    scored: Scored, columns: list[Banded], rows: RowPair, alpha: float
+) -> ErrorEstimate:
+    """Estimate the model's error on unlabelled rows, by a blend of backtested regressions.
+
+    The codes of `columns` are those of `rows.both`.
+    """
     both, old = scored[rows.both], len(rows.old)
     errors = both.errors()[:old]
-    stretches, ahead = _stretches(rows)
-    count = int(stretches.max()) + 1
-    sizes = np.bincount(stretches)
-    actual = np.bincount(stretches, errors) / sizes
-    periods = np.append(stretches, np.full(len(rows.new), count))
+    blocks, ahead = _blocks(rows)
+    count = int(blocks.max()) + 1
+    sizes = np.bincount(blocks)
+    actual = np.bincount(blocks, errors) / sizes
+    periods = np.append(blocks, np.full(len(rows.new), count))
     fits = [_fits(*model, errors, periods) for model in _models(both, columns, errors)]
 
     def rules(known: int, period: int, fading: float = 1) -> np.ndarray:
-        """Every rule's estimate for a period, from the stretches up to `known`."""
+        """Every rule's estimate for a period, from the blocks up to `known`."""
         return np.array(
             [
                 f[known, period] + w * fading * (actual[known] - f[known, known])
@@ -57,7 +62,7 @@ def guessed_error(scored: Scored, columns: list[Banded], rows: Rows, alpha: floa
     lag = min(max(round(ahead), 1), count // 3)
     origins = range(max(count // 4, 1), count - lag)
     if len(origins) < FEWEST_TRIALS or not lag:
-        return Guess(float(fits[1 + (both.task == "amount")][-1, -1]), sampling, None)
+        return ErrorEstimate(float(fits[1 + (both.task == "amount")][-1, -1]), sampling, None)
     misses = np.array([rules(k, k + lag) - actual[k + lag] for k in origins])
     record = np.abs(misses).mean(axis=0) + 1e-9 * errors.mean() + 1e-300
     weights = (record.min() / record) ** SHARPNESS
@@ -66,27 +71,27 @@ def guessed_error(scored: Scored, columns: list[Banded], rows: Rows, alpha: floa
     estimates = rules(count - 1, count, further**-2)
     error = float(weights @ estimates)
     if ahead > FURTHEST * count:
-        return Guess(error, sampling, None)
-    # Rules that disagree now are a sign that these rows are unlike any past stretch.
+        return ErrorEstimate(error, sampling, None)
+    # Rules that disagree now are a sign that these rows are unlike any past block.
     squared = (
         np.mean((misses @ weights) ** 2) * np.sqrt(further) + weights @ (estimates - error) ** 2
     )
     if both.task == "amount":  # larger errors are also less sure
         squared *= max(error / (errors.mean() or 1), 1) ** 2
     margin = stdtrit(len(origins) - 1, 1 - alpha / 2) * np.sqrt(squared)
-    return Guess(error, sampling, max(float(margin), sampling), len(origins))
+    return ErrorEstimate(error, sampling, max(float(margin), sampling), len(origins))
 
 
-def _stretches(rows: Rows) -> tuple[np.ndarray, float]:
-    """Each reference row's stretch, and how many stretches after the last the current rows are."""
+def _blocks(rows: RowPair) -> tuple[np.ndarray, float]:
+    """Each reference row's block, and how many blocks after the last the current rows are."""
     if rows.time is None or np.quantile(rows.time[rows.new], 0.25) < rows.time[rows.old].max():
         return np.zeros(len(rows.old), int), 0
     old, new = rows.time[rows.old], rows.time[rows.new]
-    wanted = np.clip(round(lasting(old, old) / lasting(new, old)), FEWEST_STRETCHES, MOST_STRETCHES)
-    stretches = stretches_of(old, max(min(int(wanted), len(old) // 10), 1))
-    last = stretches.max()
-    return stretches, float(
-        (new.mean() - old[stretches == last].mean()) / lasting(old, old) * (last + 1)
+    wanted = np.clip(round(duration(old, old) / duration(new, old)), FEWEST_BLOCKS, MOST_BLOCKS)
+    blocks = blocks_of(old, max(min(int(wanted), len(old) // 10), 1))
+    last = blocks.max()
+    return blocks, float(
+        (new.mean() - old[blocks == last].mean()) / duration(old, old) * (last + 1)
     )
 
 
@@ -104,7 +109,7 @@ def _models(
         by_score.append(Banded("", scored.predicted, [""] * scored.scores.shape[1], False))
     centred = errors - errors.mean()
     known = {c.name: Banded(c.name, c.codes[: len(errors)], c.labels, c.ordered) for c in columns}
-    useful = sorted(columns, key=lambda c: -bearing(known[c.name], centred))[:MOST_COLUMNS]
+    useful = sorted(columns, key=lambda c: -anova_z(known[c.name], centred))[:MOST_COLUMNS]
     return [
         ([], numbers[-1:], nothing),
         (by_score, numbers, guess),
@@ -119,13 +124,13 @@ def _fits(
     errors: np.ndarray,
     periods: np.ndarray,
 ) -> np.ndarray:
-    """Row k holds each period's expected error, by a regression on the stretches up to k."""
-    terms = flags(columns, *numbers)
+    """Row k holds each period's expected error, by a regression on the blocks up to k."""
+    terms = one_hot(columns, *numbers)
     members = [np.flatnonzero(periods == period) for period in range(periods.max() + 1)]
     parts = [terms[rows] for rows in members]
     means = np.array([part.mean(axis=0) for part in parts])
     guesses = np.bincount(periods, guess) / np.bincount(periods)
-    squares, products, fits = penalty(terms.shape[1], 1), np.zeros(terms.shape[1]), []
+    squares, products, fits = ridge_penalty(terms.shape[1], 1), np.zeros(terms.shape[1]), []
     for part, rows in zip(parts[:-1], members, strict=False):
         squares += (part.T @ part).toarray()
         products += part.T @ (errors[rows] - guess[rows])

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import log_ndtr, rel_entr
 
 from driftbook.harm.bands import Banded
-from driftbook.harm.chance import Rows
+from driftbook.harm.chance import RowPair
 from driftbook.harm.findings import Segment
-from driftbook.harm.measures import FEWEST_LABELS, compared, gravest
+from driftbook.harm.measures import FEWEST_LABELS, compare_measures, gravest
 from driftbook.harm.scored import Scored
 
 MOST_SEGMENTS = 3
@@ -34,14 +34,18 @@ class _Candidate:
     values: list[str]
 
     def log_p(self, widening: float = 1) -> float:
+        """The log of its Bonferroni-corrected p-value, with the standard error widened."""
         return float(log_ndtr(-self.z / widening) + np.log(self.rivals))
 
 
 def segments_of_loss(
-    scored: Scored, losses: np.ndarray, columns: list[Banded], rows: Rows, alpha: float
+    scored: Scored, losses: np.ndarray, columns: list[Banded], rows: RowPair, alpha: float
 ) -> list[Segment]:
-    """Largest first. `losses` and the codes of `columns` are those of `rows.both`."""
-    bounded = _bounded(scored.task, losses)
+    """Find, one after another, the segments whose loss rose most; the largest first.
+
+    `losses` and the codes of `columns` are those of `rows.both`.
+    """
+    bounded = _bounded_losses(scored.task, losses)
     is_new, left = np.arange(len(losses)) >= len(rows.old), np.ones(len(losses), bool)
     found: list[tuple[Segment, float]] = []
     while columns and len(found) < MOST_SEGMENTS:
@@ -52,12 +56,12 @@ def segments_of_loss(
         # A category that is new has only the whole reference to be set against.
         against = inside | (left & ~is_new) if not (inside & ~is_new).any() else inside
         part = rows.among(against)
-        if best.log_p() > np.log(alpha) or best.log_p(_widening(part, bounded[against])) > np.log(
-            alpha
-        ):
+        if best.log_p() > np.log(alpha) or best.log_p(
+            _design_factor(part, bounded[against])
+        ) > np.log(alpha):
             break
         left &= ~inside
-        measures = compared(scored, part, alpha)
+        measures = compare_measures(scored, part, alpha)
         if not any(measure.worse for measure in measures):
             break
         sizes = int((inside & ~is_new).sum()), len(part.new)
@@ -79,7 +83,7 @@ def asked_segments(
     by: str,
     codes: np.ndarray,
     names: list[str],
-    rows: Rows,
+    rows: RowPair,
     alpha: float,
 ) -> list[Segment]:
     """The quality in each segment with enough labels; `codes` are those of `rows.both`."""
@@ -91,7 +95,7 @@ def asked_segments(
         if min(len(old), len(new)) >= FEWEST_LABELS:
             parts[code] = members, rows.kept(old, new - len(rows.old))
     for code, (members, part) in parts.items():
-        if measures := compared(scored, part, alpha / len(parts)):
+        if measures := compare_measures(scored, part, alpha / len(parts)):
             segment = Segment(
                 [by],
                 [names[code]],
@@ -107,8 +111,8 @@ def asked_segments(
     )
 
 
-def _bounded(task: str, losses: np.ndarray) -> np.ndarray:
-    """From 0 to 1, so that a few wild rows make no segment. A sure mistake says most."""
+def _bounded_losses(task: str, losses: np.ndarray) -> np.ndarray:
+    """Losses put on a scale from 0 to 1, so that a few wild rows make no segment."""
     if task == "amount":
         return np.sqrt(np.minimum(losses / (np.quantile(losses, WILD) or losses.max() or 1), 1))
     return np.log(np.maximum(1 - np.sqrt(losses), SURE)) / np.log(SURE)
@@ -120,13 +124,14 @@ def _excess(losses: np.ndarray, old: int) -> float:
 
 
 def _with_shares(found: list[tuple[Segment, float]], total: float) -> list[Segment]:
+    """The segments, largest first, each with its share of the `total` excess loss."""
     whole = max(total, sum(max(excess, 0) for _, excess in found)) or 1
     ordered = sorted(found, key=lambda each: -each[1])
     return [replace(segment, share=max(excess, 0) / whole) for segment, excess in ordered]
 
 
-def _widening(rows: Rows, losses: np.ndarray) -> float:
-    """How much less sure a rise is because rows belong together."""
+def _design_factor(rows: RowPair, losses: np.ndarray) -> float:
+    """The ratio of the true standard error to that for independent rows; at least 1."""
     old, new = np.split(losses, [len(rows.old)])
     influence = np.concatenate([(old.mean() - old) / len(old), (new - new.mean()) / len(new)])
     return float(np.sqrt(max(rows.variance(influence)[0] / (influence @ influence + 1e-300), 1)))
@@ -149,7 +154,7 @@ def _search(
     whole, singles = sums(np.zeros(len(losses), int), 1), []
     for column, cells in zip(columns, codes, strict=True):
         ways, words = column.conditions(ranges=True)
-        z = _rises(sums(cells, column.size) @ ways.T, whole, newcomers=not column.ordered)
+        z = _rise_z_scores(sums(cells, column.size) @ ways.T, whole, newcomers=not column.ordered)
         best, rivals = z.argmax(), 2 * len(columns) * max(np.isfinite(z).sum(), 1)
         singles.append(_Candidate(z[best], rivals, [column], [ways[best]], [words[best]]))
     yield from singles
@@ -160,7 +165,7 @@ def _search(
             (a, a_words), (b, b_words), size = halves[i], halves[j], columns[j].size
             table = sums(codes[i] * size + codes[j], columns[i].size * size).reshape(3, 2, -1, size)
             inside, rows = a @ table @ b.T, table[0].sum(axis=0)
-            z = _rises(inside.reshape(3, 2, -1), whole, newcomers=False)
+            z = _rise_z_scores(inside.reshape(3, 2, -1), whole, newcomers=False)
             either = np.minimum.outer(a @ rows.sum(axis=1), b @ rows.sum(axis=0))
             z[(inside[0].sum(axis=0) > NARROWER * either).ravel()] = -np.inf
             first, second = divmod(int(z.argmax()), len(b))
@@ -171,8 +176,13 @@ def _search(
             )
 
 
-def _rises(inside: np.ndarray, whole: np.ndarray, *, newcomers: bool) -> np.ndarray:
-    """For each segment, the standard errors of its rise beyond what the rest explains."""
+def _rise_z_scores(inside: np.ndarray, whole: np.ndarray, *, newcomers: bool) -> np.ndarray:
+    """A z-score for each segment's rise in loss, beyond what the other rows explain.
+
+    `inside` is (3, 2, segments): rows, summed losses and summed squares, for each side. `whole` is
+    the same for all rows. With `newcomers`, a category that the reference lacks is set against all
+    of it.
+    """
     rest, z = whole - inside, np.full(inside.shape[-1], -np.inf)
     if newcomers:
         unseen = (inside[0, 0] == 0) & (inside[0, 1] * whole[0, 0] > 10 * whole[0, 1])

@@ -8,8 +8,8 @@ shares, as in Oaxaca (1973). Together they make up the whole rise.
 
 import numpy as np
 
-from driftbook.harm.bands import Banded, bearing, flags, penalty
-from driftbook.harm.chance import Rows
+from driftbook.harm.bands import Banded, anova_z, one_hot, ridge_penalty
+from driftbook.harm.chance import RowPair
 from driftbook.harm.findings import Cause, Part
 
 MOST_COLUMNS, ROWS_A_TERM = 25, 10
@@ -24,10 +24,13 @@ def cause_of(
     losses: np.ndarray,
     levels: np.ndarray,
     columns: list[Banded],
-    rows: Rows,
+    rows: RowPair,
     alpha: float,
 ) -> tuple[Cause, list[str]]:
-    """The cause, and the columns whose drift would be harmless. `levels` are the model's scores."""
+    """Decompose the rise in loss, and list the columns whose drift would be harmless.
+
+    `losses`, the model's scores `levels` and the columns' codes are those of `rows.both`.
+    """
     is_new = np.arange(len(losses)) >= len(rows.old)
     contrast = np.where(is_new, 1 / len(rows.new), -1 / len(rows.old))
 
@@ -37,8 +40,8 @@ def cause_of(
     # A column that bears on neither the loss nor the scores explains nothing. Left in, it could
     # move so far that no rows are alike.
     signals = centred(losses), centred(levels)
-    bearings = {c.name: max(bearing(c, values) for values in signals) for c in columns}
-    moves = {c.name: bearing(c, is_new - is_new.mean()) for c in columns}
+    bearings = {c.name: max(anova_z(c, values) for values in signals) for c in columns}
+    moves = {c.name: anova_z(c, is_new - is_new.mean()) for c in columns}
     used = sorted(
         (c for c in columns if bearings[c.name] > BEARS),
         key=lambda c: -min(moves[c.name], bearings[c.name]),
@@ -47,8 +50,8 @@ def cause_of(
         : max(int(np.cumsum([c.size for c in used]).searchsorted(len(losses) / ROWS_A_TERM)), 1)
     ]
 
-    terms = flags(used, np.ones(len(losses)), is_new * 1.0)
-    inverse = np.linalg.inv((terms.T @ terms).toarray() + penalty(terms.shape[1], 2))
+    terms = one_hot(used, np.ones(len(losses)), is_new * 1.0)
+    inverse = np.linalg.inv((terms.T @ terms).toarray() + ridge_penalty(terms.shape[1], 2))
     slopes, score_slopes = (inverse @ (terms.T @ values) for values in (losses, levels))
     residuals = (losses - terms @ slopes) / np.sqrt(max(1 - len(slopes) / len(losses), 0.5))
     shifts = terms.T @ contrast
@@ -79,6 +82,7 @@ def cause_of(
 
 
 def _kind(arrivals: Part, outcomes: Part) -> str:
+    """Which cause clearly dominates: arrivals, outcomes, both, or unclear."""
     rise = max(arrivals.size, 0) + max(outcomes.size, 0)
     named = [part for part in (arrivals, outcomes) if part.low > 0 and part.size >= SMALL * rise]
     if len(named) != 1:

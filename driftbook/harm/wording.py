@@ -46,7 +46,7 @@ def measured(harm: Harm, rows: int) -> str:
     if late := [measure for measure in harm.measures if measure.since and measure.worse]:
         fall = "; ".join(map(movement, late))
         return f"The model does worse since {late[0].since}: {fall}. On all {labelled}: {whole}."
-    overall = " overall" * bool(harm.hurt)
+    overall = " overall" if harm.hurt else ""
     opening = {
         WORSE: "The model does worse",
         NO_WORSE: f"The model is no worse{overall}",
@@ -63,7 +63,7 @@ def _limits(harm: Harm) -> str:
         return ""
     if not doubts or doubts[0].possible is None:
         return " One of the outcomes is too rare to judge the ranking by."
-    why = ", given how it wanders over time" * doubts[0].wanders
+    why = ", given how it wanders over time" if doubts[0].wanders else ""
     return (
         f" The loss in {in_sentence(doubts[0])} could be as large as "
         f"{figure(doubts[0], doubts[0].possible)}{why}; {labels_wanted(harm)} would settle it."
@@ -74,14 +74,13 @@ def labels_wanted(harm: Harm) -> str:
     neediest = max(harm.measures, key=lambda measure: measure.labels_needed or 0)
     if not neediest.labels_needed:
         return "more labelled rows"
-    return (
-        f"about {neediest.labels_needed:,} labelled rows a side"
-        + " from a longer time" * neediest.wanders
+    return f"about {neediest.labels_needed:,} labelled rows a side" + (
+        " from a longer time" if neediest.wanders else ""
     )
 
 
 def estimated(measure: Measure, trials: int, *, cut: bool) -> str:
-    name = in_sentence(measure).removesuffix(" (estimated)") + " at a cut of 0.5" * cut
+    name = in_sentence(measure).removesuffix(" (estimated)") + (" at a cut of 0.5" if cut else "")
     was, now = (figure(measure, value) for value in (measure.reference, measure.current))
     opening = (
         "Without current outcomes, nothing can show that the model is no worse. "
@@ -100,8 +99,8 @@ def estimated(measure: Measure, trials: int, *, cut: bool) -> str:
 
 
 def segment_line(segment: Segment) -> str:
-    share = f", {segment.share:.0%} of the loss" * segment.measure.worse
-    new = " (against all the reference, which has none)" * (not segment.rows_reference)
+    share = f", {segment.share:.0%} of the loss" if segment.measure.worse else ""
+    new = " (against all the reference, which has none)" if not segment.rows_reference else ""
     return (
         f"Where {segment} ({segment.rows_current:,} rows{share}): {segment.measure.answer}, "
         f"{movement(segment.measure)}{new}."
@@ -117,7 +116,10 @@ def cause_lines(why: Cause) -> list[str]:
         f"from who arrives, and {sized(why.outcomes)} among like rows."
     )
     ranked = ", ".join(f"{part.name} {sized(part)}" for part in culprits(why))
-    return [f"{CAUSES[why.kind]} {split}", *[f"Who arrives, by column: {ranked}."] * bool(ranked)]
+    return [
+        f"{CAUSES[why.kind]} {split}",
+        *([f"Who arrives, by column: {ranked}."] if ranked else []),
+    ]
 
 
 def culprits(why: Cause) -> list[Part]:
@@ -127,8 +129,10 @@ def culprits(why: Cause) -> list[Part]:
 
 
 def harmless_lines(harm: Harm) -> list[str]:
-    return [f"The drift in {listed(harm.harmless, 8)} is harmless to this model."] * bool(
-        harm.harmless
+    return (
+        [f"The drift in {listed(harm.harmless, 8)} is harmless to this model."]
+        if harm.harmless
+        else []
     )
 
 

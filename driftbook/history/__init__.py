@@ -1,9 +1,9 @@
 """Is a period unusual for this table, or broken? Start at `judging.py`.
 
-`summaries` reduces each slot of time to mergeable `tallies`, and `spans` lays them out as past and
+`summaries` reduces each time bin to mergeable `histograms`, and `windows` lays them out as past and
 current periods. `unusual` sets each column against its `forecasts`. `column_faults`, `mix_ups`,
-`joins` and `table_faults` name faults, many by `surges` in a mark. `two_tables` does all this for a
-`Pair`, with slots from `calendars`. `packing` turns summaries into bytes.
+`joins` and `table_faults` name faults, many by `rate_scans` in a mark. `two_tables` does all this
+for a `Pair`, with time bins from `calendars`. `packing` turns summaries into bytes.
 
 Summaries in place of rows follow whylogs; judging them by their own past follows popmon, GATE
 (Shankar et al., 2023) and Auto-Validate by-History (Tu et al., 2023).
@@ -12,7 +12,7 @@ Summaries in place of rows follow whylogs; judging them by their own past follow
 from driftbook.history.judging import Judgement, judge
 from driftbook.history.summaries import ROWS, Kind, Summaries, Values, merged, summarise
 from driftbook.history.two_tables import History, judge_pair
-from driftbook.history.windows import Finding, Span
+from driftbook.history.windows import Finding, Window
 
 __all__ = [
     "ROWS",
@@ -20,9 +20,9 @@ __all__ = [
     "History",
     "Judgement",
     "Kind",
-    "Span",
     "Summaries",
     "Values",
+    "Window",
     "judge",
     "judge_pair",
     "merged",

@@ -1,4 +1,4 @@
-"""Times as numbered slots, and slots as periods."""
+"""Times as numbered time bins, and time bins as periods."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,7 +20,8 @@ SECONDS = {
 }
 MONTHS = {"month": 1, "quarter": 3, "year": 12}
 MONDAY = 4 * DAY  # the first of 1970
-# For each unit of slot: the slots in a week's cycle and in a year's, and useful lengths of period.
+# For each unit of time bin: the time bins in a week's cycle and in a year's, and useful lengths of
+# period.
 CYCLES = {
     "hour": ((24, 168), 0, (1, 6, 24, 168)),
     "day": ((7,), 364, (1, 7, 14, 28, 91, 364)),
@@ -34,7 +35,7 @@ CYCLES = {
 
 @dataclass(frozen=True)
 class Calendar:
-    """Slots of one `unit`. Those of a plain number are `size` long. All start from `origin`."""
+    """Time bins of one `unit`. Those of a plain number are `size` long. All start from `origin`."""
 
     unit: str
     origin: float = 0
@@ -55,7 +56,8 @@ class Calendar:
             )
         return Calendar(every)
 
-    def slots(self, times: np.ndarray) -> np.ndarray:
+    def time_bins(self, times: np.ndarray) -> np.ndarray:
+        """Each time's bin number. Dates are in seconds since 1970."""
         if self.unit in MONTHS:
             months = np.floor(times).astype("M8[s]").astype("M8[M]").astype(np.int64)
             return months // MONTHS[self.unit]
@@ -63,14 +65,15 @@ class Calendar:
             np.int64
         )
 
-    def times(self, slots: np.ndarray) -> np.ndarray:
-        """When each slot starts."""
+    def times(self, time_bins: np.ndarray) -> np.ndarray:
+        """When each time bin starts."""
         if self.unit in MONTHS:
-            return (slots * MONTHS[self.unit]).astype("M8[M]").astype("M8[s]").astype(float)
-        return self._zero + slots * SECONDS.get(self.unit, self.size)
+            return (time_bins * MONTHS[self.unit]).astype("M8[M]").astype("M8[s]").astype(float)
+        return self._zero + time_bins * SECONDS.get(self.unit, self.size)
 
-    def label(self, slot: int) -> str:
-        time = self.times(np.array([slot]))[0]
+    def label(self, time_bin: int) -> str:
+        """A time bin's start, as text."""
+        time = self.times(np.array([time_bin]))[0]
         if self.unit == "step":
             return f"{time:.10g}"
         return str(np.datetime64(int(time), "s")).replace("T", " ")[
@@ -79,7 +82,7 @@ class Calendar:
 
     @property
     def _zero(self) -> float:
-        return self.origin + MONDAY * (self.unit == "week")
+        return self.origin + MONDAY if self.unit == "week" else self.origin
 
 
 def spacing(times: np.ndarray) -> float:

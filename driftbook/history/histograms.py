@@ -1,7 +1,7 @@
-"""Counts of values by slot of time, which merge to the same result however the rows were divided.
+"""Counts of values by time bin, which merge to the same result however the rows were divided.
 
 A value becomes a 32-bit key that keeps its order. A bin is a key cut short, with a 1 after the bits
-that remain, so every key says how coarse it is. A slot with too many bins loses more bits.
+that remain, so every key says how coarse it is. A time bin with too many bins loses more bits.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,16 +15,17 @@ KEY = 0xFFFFFFFF
 FINEST = 1 << 6  # the marker of a bin that keeps five digits of a number
 ROUGH = 1 << 13
 LARGEST = 1e38
-Slots = np.ndarray | np.int64  # one for each row, or one for all
+TimeBins = np.ndarray | np.int64  # one for each row, or one for all
 
 
 def number_keys(values: np.ndarray) -> np.ndarray:
-    """Through single precision, so that a change of storage alone changes nothing."""
+    """Floats as 32-bit keys in the same order, through single precision."""
     bits = (np.clip(values, -LARGEST, LARGEST).astype(np.float32) + np.float32(0)).view(np.int32)
     return (bits ^ ((bits >> 31) | np.int32(-(1 << 31)))).view(np.uint32)
 
 
 def numbers_of(keys: np.ndarray) -> np.ndarray:
+    """The inverse of `number_keys`."""
     flipped = keys.astype(np.uint32).view(np.int32)
     values = (flipped ^ ((~flipped >> 31) | np.int32(-(1 << 31)))).view(np.float32).astype(float)
     return np.where(np.abs(values) < 1 / LARGEST * 1e6, 0, values)
@@ -39,6 +40,7 @@ def scrambled(keys: np.ndarray) -> np.ndarray:
 
 
 def text_keys(texts: Iterable[str]) -> np.ndarray:
+    """A 32-bit hash of each string."""
     return scrambled(np.array([crc32(t.encode(errors="replace")) for t in texts], np.uint32))
 
 
@@ -48,27 +50,34 @@ def category_keys(codes: np.ndarray, names: Sequence[str]) -> np.ndarray:
 
 
 def binned(keys: np.ndarray, marker: np.ndarray | int = FINEST) -> np.ndarray:
+    """The bin of each key: its bits above `marker`, a power of two, followed by that bit."""
     return (keys.astype(np.int64, copy=False) & -(2 * marker)) | marker
 
 
 def run_starts(ordered: np.ndarray) -> np.ndarray:
+    """The index at which each run of equal values begins."""
     return np.flatnonzero(np.concatenate([[len(ordered) > 0], ordered[1:] != ordered[:-1]]))
 
 
 def run_lengths(starts: np.ndarray, total: int) -> np.ndarray:
+    """The length of each run, from their `starts` and the `total` length."""
     return np.concatenate([starts[1:], [total]])[: len(starts)] - starts
 
 
 @dataclass(frozen=True)
-class Tally:
-    """`cells` are sorted and distinct. Each holds a slot above a key."""
+class SparseHistogram:
+    """Counts by time bin and value bin, with only the occupied cells stored.
+
+    `cells` are sorted and distinct. Each is the time bin times 2³², plus the value's key.
+    """
 
     cells: np.ndarray
     counts: np.ndarray
 
     @classmethod
-    def of(cls, slots: Slots, keys: Slots, counts: np.ndarray | None = None) -> Self:
-        cells = np.asarray((slots << 32) | keys)
+    def of(cls, time_bins: TimeBins, keys: TimeBins, counts: np.ndarray | None = None) -> Self:
+        """Count rows by time bin and key. `counts` gives them weights."""
+        cells = np.asarray((time_bins << 32) | keys)
         if counts is None:
             cells.sort()
             starts = run_starts(cells)
@@ -78,7 +87,7 @@ class Tally:
 
     @classmethod
     def pooled(cls, keys: np.ndarray, counts: np.ndarray) -> Self:
-        """All in slot 0. A key and its count share one word, which sorts faster than two arrays."""
+        """All in time bin 0. Each key shares a word with its count, which sorts faster."""
         words = np.sort(keys << 31 | counts)
         return cls._summed(words >> 31, words & (KEY >> 1))
 
@@ -88,15 +97,16 @@ class Tally:
         return cls(cells[starts], np.add.reduceat(counts, starts) if len(starts) else counts)
 
     @classmethod
-    def joined(cls, tallies: Iterable[Self]) -> Self:
+    def joined(cls, histograms: Iterable[Self]) -> Self:
+        """The sum of several histograms."""
         cells, counts = map(
-            np.concatenate, zip(*((t.cells, t.counts) for t in tallies), strict=True)
+            np.concatenate, zip(*((t.cells, t.counts) for t in histograms), strict=True)
         )
         in_turn = (cells[1:] > cells[:-1]).all()
         return cls(cells, counts) if in_turn else cls.of(cells >> 32, cells & KEY, counts)
 
     @property
-    def slots(self) -> np.ndarray:
+    def time_bins(self) -> np.ndarray:
         return self.cells >> 32
 
     @property
@@ -107,33 +117,34 @@ class Tally:
         return type(self)(self.cells[which], self.counts[which])
 
     def between(self, first: int, end: int) -> Self:
+        """The time bins from `first` up to, and not including, `end`."""
         return self[slice(*self.cells.searchsorted([int(first) << 32, int(end) << 32]))]
 
     def dense(self, first: int, end: int, keys: int) -> np.ndarray:
-        """A row for each slot and a column for each of a few small keys."""
+        """A row for each time bin and a column for each of a few small keys."""
         part = self.between(first, end)
         table = np.zeros((end - first, keys))
-        table[part.slots - first, part.keys] = part.counts
+        table[part.time_bins - first, part.keys] = part.counts
         return table
 
-    def by_slot(self, key: int) -> Self:
-        """Each slot's total, under one key."""
+    def by_time_bin(self, key: int) -> Self:
+        """Each time bin's total, under one key."""
         return self._summed(self.cells & ~KEY | key, self.counts)
 
     def coarsened(self, most: int, *, fresh: bool = False) -> Self:
-        """With each slot's bins of one size, the finest of which it needs at most `most`.
+        """Merge neighbouring value bins until each time bin has at most `most`.
 
-        The keys of a `fresh` tally are not yet bins.
+        The keys of a `fresh` histogram are not yet bins.
         """
         if not len(self.cells):
             return self
-        if fresh:  # most of the work is saved if rough bins are still too many in every slot
+        if fresh:  # most of the work is saved if rough bins are still too many in every time bin
             rough = self._summed(binned(self.cells, ROUGH), self.counts)
-            enough = run_lengths(run_starts(rough.slots), len(rough.cells)).min() > most
+            enough = run_lengths(run_starts(rough.time_bins), len(rough.cells)).min() > most
             return (rough if enough else self._summed(binned(self.cells), self.counts)).coarsened(
                 most
             )
-        starts = run_starts(self.slots)
+        starts = run_starts(self.time_bins)
         sizes = run_lengths(starts, len(self.cells))
         markers = np.maximum.reduceat(self.cells & -self.cells, starts)
         if sizes.max() > most:
@@ -146,8 +157,8 @@ class Tally:
         return self._summed(binned(self.cells, np.repeat(markers, sizes)), self.counts)
 
     def lowest(self, most: int) -> Self:
-        """Each slot's smallest keys. Of hashes, that is a sample which merges."""
-        starts = run_starts(self.slots)
+        """Each time bin's `most` smallest keys. Of hashes, that is a bottom-k sample."""
+        starts = run_starts(self.time_bins)
         places = np.arange(len(self.cells)) - np.repeat(
             starts, run_lengths(starts, len(self.cells))
         )

@@ -5,47 +5,49 @@ from collections.abc import Collection
 import numpy as np
 
 from driftbook.history.summaries import Summaries
-from driftbook.history.windows import Finding, Span
+from driftbook.history.windows import Finding, Window
 
 MISJOINED = "may be joined to the wrong rows"
-STRONG = 0.25  # a correlation that every past stretch has reached
+STRONG = 0.25  # a correlation that every past block has reached
 NARROWER = 3  # times, in variance
-FEWEST_PAIRS, STRETCHES = 20, 12
+FEWEST_PAIRS, BLOCKS = 20, 12
 
 
 def misjoined(
-    summaries: Summaries, span: Span, left_out: Collection[int], sound: Collection[str]
+    summaries: Summaries, window: Window, left_out: Collection[int], sound: Collection[str]
 ) -> list[Finding]:
     """Only `sound` columns are asked."""
-    spoilt = {slot for slot in left_out if slot < span.start}
-    slots = np.array(
-        sorted(s for s in summaries.links if span.first <= s < span.end and s not in spoilt)
+    spoilt = {time_bin for time_bin in left_out if time_bin < window.start}
+    time_bins = np.array(
+        sorted(s for s in summaries.links if window.first <= s < window.end and s not in spoilt)
     )
-    if not len(slots) or not slots[0] < span.start <= slots[-1]:
+    if not len(time_bins) or not time_bins[0] < window.start <= time_bins[-1]:
         return []
-    names = summaries.links[slots[-1]].names
+    names = summaries.links[time_bins[-1]].names
     asked = np.isin(names, list(sound))
-    starts = np.linspace(span.start, span.end, 9 if span.size > span.split + span.period else 3)
+    starts = np.linspace(
+        window.start, window.end, 9 if window.size > window.split + window.period else 3
+    )
 
     def lost_from(since: int, length: int) -> list[tuple[int, int]]:
-        last = slots[slots < max(span.start, since - length)][-1]
-        now = (slots >= since) & (slots < since + length)
-        stretches = np.where(now, 0, 1 + (last - slots) // length)
-        wanted = now | ((slots <= last) & (stretches <= STRETCHES))
-        sums = np.zeros((stretches[wanted].max() + 1, 4, len(names), len(names)))
-        for slot, stretch in zip(slots[wanted], stretches[wanted], strict=True):
-            sums[stretch] += summaries.links[slot].over(names)
-        # Over an unseen stretch of time a modest link can simply fade.
-        return _lost(*correlations_of(sums), asked, STRONG * (2 if span.sudden else 3))
+        last = time_bins[time_bins < max(window.start, since - length)][-1]
+        now = (time_bins >= since) & (time_bins < since + length)
+        blocks = np.where(now, 0, 1 + (last - time_bins) // length)
+        wanted = now | ((time_bins <= last) & (blocks <= BLOCKS))
+        sums = np.zeros((blocks[wanted].max() + 1, 4, len(names), len(names)))
+        for time_bin, block in zip(time_bins[wanted], blocks[wanted], strict=True):
+            sums[block] += summaries.links[time_bin].over(names)
+        # Over an unseen block of time a modest link can simply fade.
+        return _lost(*correlations_of(sums), asked, STRONG * (2 if window.sudden else 3))
 
     for since in np.unique(starts[:-1].astype(int)).tolist():
         # The loss is sudden, so a long current table is judged on a little of it at a time.
-        length = min(span.end - since, max(span.period, span.watched // STRETCHES))
+        length = min(window.end - since, max(window.period, window.watched // BLOCKS))
         lost = lost_from(since, length)
-        # A link that has only weakened can vanish by chance in one stretch, but seldom in two.
+        # A link that has only weakened can vanish by chance in one block, but seldom in two.
         # After a gap nothing was seen to break, so the link must be gone to the end.
-        longer = 2 * length if span.sudden else span.end - since
-        if lost and (since + 2 * length > span.end or lost_from(since, longer)):
+        longer = 2 * length if window.sudden else window.end - since
+        if lost and (since + 2 * length > window.end or lost_from(since, longer)):
             words = "no longer goes with {}, as it always did"
             return [
                 Finding(names[i], "join", words.format(names[j]), since, 1, MISJOINED)
@@ -61,7 +63,7 @@ def _lost(
     asked: np.ndarray,
     least: float,
 ) -> list[tuple[int, int]]:
-    """The columns to blame, each with its closest lost partner. The first stretch is current.
+    """The columns to blame, each with its closest lost partner. The first block is current.
 
     A column's lost correlations must add up to at `least` this much.
     """
@@ -69,7 +71,7 @@ def _lost(
     low, high = np.fmin.reduce(earlier), np.fmax.reduce(earlier)
     weakest = np.where(low > 0, low, np.where(high < 0, high, 0))
     strong = (np.abs(weakest) > STRONG) & (rows[0] >= FEWEST_PAIRS) & np.outer(asked, asked)
-    # A flag that seldom varies within a stretch has shown too few correlations to go by.
+    # A flag that seldom varies within a block has shown too few correlations to go by.
     strong &= np.isfinite(earlier).sum(axis=0) > (rows[1:] >= FEWEST_PAIRS).sum(axis=0) / 2
     np.fill_diagonal(strong, False)
     noise = np.sqrt(1 / np.maximum(rows[0], 1) + 1 / np.maximum(rows[1:].sum(axis=0), 1))

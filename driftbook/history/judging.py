@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from driftbook.history import column_faults, joins, mix_ups, table_faults
 from driftbook.history.summaries import ROWS, Kind, Summaries
 from driftbook.history.unusual import Reading, unusual
-from driftbook.history.windows import Finding, Series, Span
+from driftbook.history.windows import Finding, Series, Window
 from driftbook.parallel import threaded
 
 
@@ -21,14 +21,14 @@ class Judgement:
 
 def judge(
     summaries: Summaries,
-    span: Span,
+    window: Window,
     alpha: float = 0.05,
     *,
     left_out: Mapping[str, Collection[int]] | None = None,
     names: Mapping[str, Mapping[int, str]] | None = None,
     overlapping: bool = False,
 ) -> Judgement:
-    """`left_out` gives, by column, past slots that must not pass for normal.
+    """`left_out` gives, by column, past time bins that must not pass for normal.
 
     `names` gives the categories that may be named. `overlapping`: the current rows are dated
     within the past's, so they may be a part of it delivered again.
@@ -36,13 +36,13 @@ def judge(
     left_out, names = left_out or {}, names or {}
     bad_rows, spoilt = set(left_out.get(ROWS, ())), set().union(*left_out.values())
     columns = [
-        Series(summaries, name, span, left_out.get(name, ()), names.get(name))
+        Series(summaries, name, window, left_out.get(name, ()), names.get(name))
         for name in summaries.kinds
     ]
-    columns = [c for c in columns if c.rows[: span.split].any() and c.rows[span.split :].any()]
+    columns = [c for c in columns if c.rows[: window.split].any() and c.rows[window.split :].any()]
     compared = [series for series in columns if series.kind in (Kind.NUMBER, Kind.CATEGORY)]
     # Threads pay only where the columns have many bins.
-    cells, dated = sum(len(series.keys) for series in compared), compared * span.dated
+    cells, dated = sum(len(series.keys) for series in compared), compared * window.dated
     results = threaded(lambda s: unusual(s, alpha / len(compared)), dated, cells=cells // 4)
     judged = {series.name: result for series, result in zip(dated, results, strict=True)}
     leads = {name: lead for name, (lead, _) in judged.items() if lead}
@@ -51,7 +51,7 @@ def judge(
 
     faults = {found.column: found for found in map(column_faults.fault_in, columns) if found}
     if columns and all(fault.kind != "gaps" for fault in faults.values()):
-        patterns = table_faults.new_patterns(summaries, span, spoilt)
+        patterns = table_faults.new_patterns(summaries, window, spoilt)
         if strange := column_faults.strange_gaps(columns, patterns):
             faults.setdefault(strange.column, strange)
     suspects = []
@@ -60,8 +60,8 @@ def judge(
         if series.name in readings and not (lead or fault):
             continue
         # The likeliest onset first.
-        marked = [max(found.since - span.first, span.split) for found in (lead, fault) if found]
-        suspects.append((series, onsets := list(dict.fromkeys([*marked, span.split]))))
+        marked = [max(found.since - window.first, window.split) for found in (lead, fault) if found]
+        suspects.append((series, onsets := list(dict.fromkeys([*marked, window.split]))))
         if series.kind is Kind.NUMBER and not (fault and fault.kind in ("gaps", "stuck")):
             # What lies out of range would lend its strength to any factor.
             strength = lead.strength if lead and not (fault and fault.kind == "range") else 0
@@ -71,15 +71,15 @@ def judge(
                 faults[series.name] = unit
     faults |= {found.column: found for found in mix_ups.swapped(suspects)}
     sound = [series.name for series in compared if series.name not in faults]
-    faults |= {found.column: found for found in joins.misjoined(summaries, span, spoilt, sound)}
+    faults |= {found.column: found for found in joins.misjoined(summaries, window, spoilt, sound)}
 
     whole = table_faults.redelivered(
-        summaries, span, bad_rows, whole=not (span.dated or overlapping)
+        summaries, window, bad_rows, whole=not (window.dated or overlapping)
     )
     # A column that has lost its variety makes rows alike.
     if not any(fault.kind in ("stuck", "default", "gaps", "rounded") for fault in faults.values()):
-        whole = whole or table_faults.duplicated(summaries, span, bad_rows)
-    whole = whole or (table_faults.collapsed(summaries, span, bad_rows) if span.dated else None)
+        whole = whole or table_faults.duplicated(summaries, window, bad_rows)
+    whole = whole or (table_faults.collapsed(summaries, window, bad_rows) if window.dated else None)
 
     def rank(found: Finding) -> tuple[bool, float, float]:
         return bool(found.fault), found.strength, odd.get(found.column, found).strength

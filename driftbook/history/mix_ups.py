@@ -6,12 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from driftbook.history.histograms import Tally
+from driftbook.history.histograms import SparseHistogram
 from driftbook.history.summaries import Kind
 from driftbook.history.windows import Finding, Series
 from driftbook.printing import figures
 from driftbook.tables.pairing.privacy import FEWEST_ROWS
-from driftbook.two_sample.presorted import largest_gap
+from driftbook.two_sample.presorted import ks_statistic
 
 TEMPERATURE = "temp|celsius|fahrenheit|kelvin|dew"
 LENGTH = (
@@ -48,26 +48,26 @@ def _noise(*samples: np.ndarray) -> float:
 def _onset_end(series: Series, since: int) -> int:
     """A mix-up is sudden, so it is judged on the first period from `since`, or on enough rows."""
     enough = since + 1 + int(series.present[since:].cumsum().searchsorted(ENOUGH_ROWS))
-    return min(max(since + series.span.period, enough), series.span.size)
+    return min(max(since + series.window.period, enough), series.window.size)
 
 
-def _alike_stretches(series: Series, since: int, end: int, without_zero: bool) -> list[np.ndarray]:
-    """What some slots should resemble: those before them, or the same season a year ago."""
-    span, length = series.span, end - since
+def _alike_blocks(series: Series, since: int, end: int, without_zero: bool) -> list[np.ndarray]:
+    """What some time bins should resemble: those before them, or the same season a year ago."""
+    window, length = series.window, end - since
     # The period before a late onset may be spoilt in part.
-    known = np.flatnonzero(series.present[: max(span.split, since - span.period)])
+    known = np.flatnonzero(series.present[: max(window.split, since - window.period)])
     if not len(known):
         return []
-    ends = [known[-1] + 1 - turn * length for turn in range(6 if span.dated else 1)]
-    stretches = [(last - length, last) for last in ends] + [(ends[0] - 6 * length, ends[0])]
-    if span.year and (back := span.year * span.period) <= since:
-        stretches.append((since - back, min(end - back, ends[0])))
-    found = [series.outline(*stretch, without_zero=without_zero) for stretch in stretches]
-    return [outline for outline in found if len(outline) >= 3]
+    ends = [known[-1] + 1 - turn * length for turn in range(6 if window.dated else 1)]
+    blocks = [(last - length, last) for last in ends] + [(ends[0] - 6 * length, ends[0])]
+    if window.year and (back := window.year * window.period) <= since:
+        blocks.append((since - back, min(end - back, ends[0])))
+    found = [series.quantile_sample(*block, without_zero=without_zero) for block in blocks]
+    return [quantile_sample for quantile_sample in found if len(quantile_sample) >= 3]
 
 
 def converted(series: Series, since: int, height: float | None) -> Finding | None:
-    """Whether undoing a change of unit or sign, from slot `since`, makes the column usual again.
+    """Whether undoing a change of unit or sign, from `since` on, makes the column usual again.
 
     A holiday can halve a column, so such a factor needs a change of some `height`, in times the
     bar for being unusual. Where the past is too short to say, it needs a column that stood still.
@@ -75,20 +75,24 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
     or the factor must be a round one that fits closely.
     """
     fits, end = [], _onset_end(series, since)
-    both_signs = 0.02 < (series.past_outline < 0).sum() / max(len(series.past_outline), 1) < 0.98
-    sudden = series.span.sudden or since > series.span.split
+    both_signs = (
+        0.02
+        < (series.past_quantile_sample < 0).sum() / max(len(series.past_quantile_sample), 1)
+        < 0.98
+    )
+    sudden = series.window.sudden or since > series.window.split
     for scaling in (True, False):  # zero is the same in any unit without an offset
-        new = series.outline(since, end, without_zero=scaling)
-        olds = _alike_stretches(series, since, end, scaling)
+        new = series.quantile_sample(since, end, without_zero=scaling)
+        olds = _alike_blocks(series, since, end, scaling)
         if len(new) < 3 or not olds or new[0] == new[-1]:
             continue
-        if min(largest_gap(old, new) - _noise(old, new) for old in olds) < APART / 2:
+        if min(ks_statistic(old, new) - _noise(old, new) for old in olds) < APART / 2:
             continue
         now, before = _deciles(new), np.array(list(map(_deciles, olds)))
-        after = series.outline(end, _onset_end(series, end), without_zero=scaling)
+        after = series.quantile_sample(end, _onset_end(series, end), without_zero=scaling)
         later = _deciles(after) if len(after) >= 3 else now
         as_is = np.median(np.abs(now - before), axis=1).min()
-        wandering = max(largest_gap(olds[0], old) for old in olds)
+        wandering = max(ks_statistic(olds[0], old) for old in olds)
         still = max(wandering, _noise(olds[0], new)) < APART / 2
         for factor, offset, words, suits in CONVERSIONS:
             mild = both_signs if factor == -1 else 0.2 < factor < 5 and abs(offset) < 100
@@ -121,7 +125,7 @@ def converted(series: Series, since: int, height: float | None) -> Finding | Non
     _, factor, words = min(fits)
     kind = "sign" if factor == -1 else "unit"
     fault = f"may have changed its {kind}"
-    return Finding(series.name, kind, words, series.span.first + since, 2.5, fault)
+    return Finding(series.name, kind, words, series.window.first + since, 2.5, fault)
 
 
 def _deciles(ordered: np.ndarray) -> np.ndarray:
@@ -157,7 +161,7 @@ def _undoes(factor: float, offset: float, old: np.ndarray, new: np.ndarray, slac
     positive = drastic and was[0] > 0 < back[0]
     if positive and np.abs(np.log(back / was)).max() > abs(np.log(factor)) / 2:
         return False
-    alike = largest_gap(old, undone * (1 + 1e-4)) < 0.04 + 1.5 * noise + slack + ties
+    alike = ks_statistic(old, undone * (1 + 1e-4)) < 0.04 + 1.5 * noise + slack + ties
     return bool(alike and widths[1] <= (1.2 + 2 * noise + slack + drastic) * widths[0])
 
 
@@ -165,15 +169,15 @@ def swapped(suspects: Sequence[tuple[Series, list[int]]]) -> list[Finding]:
     """Two columns that each look like the other's past. Each is given with its likely onsets."""
     moved = []
     for series, onsets in suspects:
-        if not series.quotable(0, series.span.split):
+        if not series.quotable(0, series.window.split):
             continue
         distance, since = max((_distance(series, series, since), -since) for since in onsets)
         sides = (
-            series.present[: series.span.split],
+            series.present[: series.window.split],
             series.present[-since : _onset_end(series, -since)],
         )
         chance = np.sqrt(np.log(100 * len(suspects)) / 2 * sum(1 / max(s.sum(), 1) for s in sides))
-        moved += [(distance, -since, series)] * bool(distance > max(APART, chance))
+        moved += [(distance, -since, series)] if distance > max(APART, chance) else []
     found = []
     for (from_a, a_since, a), (from_b, b_since, b) in combinations(moved[:MOST_SUSPECTS], 2):
         since = max(a_since, b_since)
@@ -183,7 +187,7 @@ def swapped(suspects: Sequence[tuple[Series, list[int]]]) -> list[Finding]:
                 fault = f"may be swapped with {other.name}"
                 found.append(
                     Finding(
-                        one.name, "swapped", words, a.span.first + min(a_since, b_since), 3, fault
+                        one.name, "swapped", words, a.window.first + min(a_since, b_since), 3, fault
                     )
                 )
     return found
@@ -199,15 +203,15 @@ def _resembles(now: Series, past: Series, since: int, from_own: float) -> bool:
 
 def _distance(now: Series, past: Series, since: int) -> float:
     """From one column's current values to a column's past ones, between 0 and 1."""
-    if not now.present[since:].any() or not past.present[: past.span.split].any():
+    if not now.present[since:].any() or not past.present[: past.window.split].any():
         return 1.0
     end = _onset_end(now, since)
     if now.kind is Kind.NUMBER:
-        new, olds = now.outline(since, end), _alike_stretches(past, since, end, False)
-        return min((largest_gap(old, new) for old in olds), default=1.0)
+        new, olds = now.quantile_sample(since, end), _alike_blocks(past, since, end, False)
+        return min((ks_statistic(old, new) for old in olds), default=1.0)
     new_counts, old_counts = now.pooled(since, end), past.past
     signed = [
-        Tally(t.cells, sign * t.counts / t.counts.sum())
+        SparseHistogram(t.cells, sign * t.counts / t.counts.sum())
         for t, sign in ((new_counts, 1), (old_counts, -1))
     ]
-    return float(np.abs(Tally.joined(signed).counts).sum() / 2)
+    return float(np.abs(SparseHistogram.joined(signed).counts).sum() / 2)

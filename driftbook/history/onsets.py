@@ -7,10 +7,10 @@ from driftbook.tables.pairing import Column
 LATER = 9  # twice the log of how much likelier a late start must be than one at the first row
 
 
-def onset(column: Column, times: np.ndarray) -> float:
-    """The time from which the current rows, at these `times`, look least like the reference."""
+def time_of_change(column: Column, times: np.ndarray) -> float:
+    """A CUSUM estimate of when the current rows, at these `times`, left the reference."""
     if column.categories is None:
-        cuts = np.quantile(np.concatenate(column.outline()), np.linspace(0.1, 0.9, 9))
+        cuts = np.quantile(np.concatenate(column.quantile_sample()), np.linspace(0.1, 0.9, 9))
     else:
         cuts = np.arange(len(column.categories))
     old, new = (np.where(np.isnan(s), 0, 1 + cuts.searchsorted(s)) for s in column.sides)

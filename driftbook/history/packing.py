@@ -5,19 +5,21 @@ import zlib
 
 import numpy as np
 
-from driftbook.history.histograms import Tally
+from driftbook.history.histograms import SparseHistogram
 from driftbook.history.summaries import Kind, Links, Summaries
 
 
 def pack(summaries: Summaries) -> bytes:
     header = {
         "kinds": summaries.kinds,
-        "tallies": [[*key, len(tally.cells)] for key, tally in summaries.tallies.items()],
-        "links": [[slot, links.names] for slot, links in summaries.links.items()],
+        "tallies": [
+            [*key, len(histogram.cells)] for key, histogram in summaries.histograms.items()
+        ],
+        "links": [[time_bin, links.names] for time_bin, links in summaries.links.items()],
     }
-    tallies = summaries.tallies.values()
-    words = [np.concatenate([t.cells[:1], t.cells[1:] - t.cells[:-1]]) for t in tallies]
-    words += [tally.counts.astype(np.int64) for tally in tallies]
+    histograms = summaries.histograms.values()
+    words = [np.concatenate([t.cells[:1], t.cells[1:] - t.cells[:-1]]) for t in histograms]
+    words += [histogram.counts.astype(np.int64) for histogram in histograms]
     words += [links.sums.ravel().view(np.int64) for links in summaries.links.values()]
     # Every word's first byte, then every second one, and so on: the zeros then compress well.
     planes = np.concatenate([np.zeros(0), *words], dtype="<i8", casting="unsafe").view(np.uint8)
@@ -36,9 +38,11 @@ def unpack(packed: bytes) -> Summaries:
     ends = np.cumsum(sizes).tolist()
     parts = (words[end - size : end] for size, end in zip(sizes, ends, strict=True))
     cells = {(name, aspect): next(parts).cumsum() for name, aspect, _ in header["tallies"]}
-    tallies = {key: Tally(each, next(parts)) for key, each in cells.items()}
+    histograms = {key: SparseHistogram(each, next(parts)) for key, each in cells.items()}
     links = {
-        slot: Links(tuple(names), next(parts).view("<f8").reshape(4, len(names), len(names)))
-        for slot, names in header["links"]
+        time_bin: Links(tuple(names), next(parts).view("<f8").reshape(4, len(names), len(names)))
+        for time_bin, names in header["links"]
     }
-    return Summaries({name: Kind(kind) for name, kind in header["kinds"].items()}, tallies, links)
+    return Summaries(
+        {name: Kind(kind) for name, kind in header["kinds"].items()}, histograms, links
+    )

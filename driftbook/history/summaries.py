@@ -1,4 +1,4 @@
-"""A table reduced to counts and sums for each slot of time. They merge, and they hold no rows."""
+"""A table reduced to counts and sums for each time bin. They merge, and they hold no rows."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from driftbook.history.histograms import (
-    Tally,
+    SparseHistogram,
     binned,
     category_keys,
     number_keys,
@@ -20,9 +20,9 @@ from driftbook.history.histograms import (
 from driftbook.parallel import threaded
 
 ROWS = "(rows)"  # stands for the whole table where a column's name would
-MOST_BINS, MOST_CATEGORIES, SAMPLED_ROWS = 256, 2048, 256  # in one slot
-MOST_LINKED, FEWEST_LINKED = 40, 3  # columns whose correlations are kept, and rows a slot
-LINKED_ROWS = 5000  # of a slot, at a time, from which those are measured
+MOST_BINS, MOST_CATEGORIES, SAMPLED_ROWS = 256, 2048, 256  # in one time bin
+MOST_LINKED, FEWEST_LINKED = 40, 3  # columns whose correlations are kept, and rows a time bin
+LINKED_ROWS = 5000  # of a time bin, at a time, from which those are measured
 DECIMALS = (-2, -1, 0, 1, 2)  # places to which values may have been rounded
 # The keys of a column's "marks": its rows, those with a value, and those exact at each of DECIMALS.
 ALL, PRESENT, ROUND = 0, 1, 2
@@ -59,6 +59,7 @@ class Links:
     sums: np.ndarray  # of 1, x, x squared and xy, each by x's column and y's
 
     def over(self, names: tuple[str, ...]) -> np.ndarray:
+        """The sums for these columns in this order, (4, columns, columns); 0 for an unknown one."""
         if names == self.names:
             return self.sums
         places = [self.names.index(name) if name in self.names else -1 for name in names]
@@ -71,64 +72,71 @@ class Links:
 
 @dataclass(frozen=True)
 class Summaries:
-    """`tallies` is keyed by column and aspect.
+    """`histograms` is keyed by column and aspect.
 
     A column has "marks" and "values". `ROWS` has "marks", "gaps" (which columns are missing
     together) and two samples of hashes: of "whole" rows, and of their "contents" without times.
     """
 
     kinds: dict[str, Kind] = field(default_factory=dict)
-    tallies: dict[tuple[str, str], Tally] = field(default_factory=dict)
+    histograms: dict[tuple[str, str], SparseHistogram] = field(default_factory=dict)
     links: dict[int, Links] = field(default_factory=dict)
 
     @property
-    def rows(self) -> Tally:
-        return self.tallies[ROWS, "marks"]
+    def rows(self) -> SparseHistogram:
+        return self.histograms[ROWS, "marks"]
 
     def between(self, first: int, end: int) -> Self:
-        tallies = {key: tally.between(first, end) for key, tally in self.tallies.items()}
-        links = {slot: sums for slot, sums in self.links.items() if first <= slot < end}
-        return replace(self, tallies=tallies, links=links)
+        histograms = {
+            key: histogram.between(first, end) for key, histogram in self.histograms.items()
+        }
+        links = {time_bin: sums for time_bin, sums in self.links.items() if first <= time_bin < end}
+        return replace(self, histograms=histograms, links=links)
 
 
 def merged(parts: Iterable[Summaries]) -> Summaries:
+    """The summaries of all the parts' rows together, cut back to their size limits."""
     kinds: dict[str, Kind] = {}
-    found: dict[tuple[str, str], list[Tally]] = {}
+    found: dict[tuple[str, str], list[SparseHistogram]] = {}
     links: dict[int, Links] = {}
     for part in parts:
         kinds |= part.kinds
-        for key, tally in part.tallies.items():
-            found.setdefault(key, []).append(tally)
-        for slot, sums in part.links.items():
-            links[slot] = links[slot] + sums if slot in links else sums
+        for key, histogram in part.histograms.items():
+            found.setdefault(key, []).append(histogram)
+        for time_bin, sums in part.links.items():
+            links[time_bin] = links[time_bin] + sums if time_bin in links else sums
 
-    def bounded(name: str, aspect: str) -> Tally:
-        tally = Tally.joined(found[name, aspect])
+    def bounded(name: str, aspect: str) -> SparseHistogram:
+        histogram = SparseHistogram.joined(found[name, aspect])
         if aspect in ("whole", "contents"):
-            return tally.lowest(SAMPLED_ROWS)
-        return tally if aspect == "marks" else tally.coarsened(_most(kinds.get(name)))
+            return histogram.lowest(SAMPLED_ROWS)
+        return histogram if aspect == "marks" else histogram.coarsened(_most(kinds.get(name)))
 
     return Summaries(kinds, {key: bounded(*key) for key in found}, links)
 
 
-def summarise(slots: np.ndarray, columns: Sequence[Values]) -> Summaries:
-    """`slots` gives each row's."""
-    rows = Tally.of(slots, np.int64(ALL))
-    whole, contents, gaps = np.zeros((3, len(slots)), np.uint32)
-    tallies = {(ROWS, "marks"): rows}
+def summarise(time_bins: np.ndarray, columns: Sequence[Values]) -> Summaries:
+    """Reduce columns to histograms and sums for each time bin. `time_bins` gives each row's."""
+    rows = SparseHistogram.of(time_bins, np.int64(ALL))
+    whole, contents, gaps = np.zeros((3, len(time_bins)), np.uint32)
+    histograms = {(ROWS, "marks"): rows}
     for start in range(0, len(columns), 8):  # a few at a time, since each gives a hash a row
         some = columns[start : start + 8]
-        found = threaded(lambda c: _counted(c, slots, rows), some, cells=len(slots) * len(some))
+        found = threaded(
+            lambda c: _counted(c, time_bins, rows), some, cells=len(time_bins) * len(some)
+        )
         for column, (values, marks, hashes) in zip(some, found, strict=True):
-            tallies[column.name, "values"], tallies[column.name, "marks"] = values, marks
+            histograms[column.name, "values"], histograms[column.name, "marks"] = values, marks
             if hashes is not None:
                 (whole if column.identity is not None else contents)[:] += hashes
-            if values.counts.sum() < len(slots):
+            if values.counts.sum() < len(time_bins):
                 gaps += np.isnan(column.numbers) * text_keys([column.name])
-    tallies[ROWS, "gaps"] = Tally.of(slots, binned(gaps)).coarsened(MOST_BINS)
+    histograms[ROWS, "gaps"] = SparseHistogram.of(time_bins, binned(gaps)).coarsened(MOST_BINS)
     for aspect, hashes in (("whole", whole + contents), ("contents", contents)):
-        tallies[ROWS, aspect] = Tally.of(slots, scrambled(hashes)).lowest(SAMPLED_ROWS)
-    return Summaries({c.name: c.kind for c in columns}, tallies, links_of(slots, columns))
+        histograms[ROWS, aspect] = SparseHistogram.of(time_bins, scrambled(hashes)).lowest(
+            SAMPLED_ROWS
+        )
+    return Summaries({c.name: c.kind for c in columns}, histograms, links_of(time_bins, columns))
 
 
 def _most(kind: Kind | None) -> int:
@@ -136,6 +144,7 @@ def _most(kind: Kind | None) -> int:
 
 
 def _keys(column: Values) -> np.ndarray:
+    """Each row's 32-bit key: ordered for a number, and a hash for a category."""
     if column.kind is not Kind.CATEGORY:
         return number_keys(column.numbers)
     keys = category_keys(column.numbers, column.categories) if column.categories else column.numbers
@@ -143,17 +152,22 @@ def _keys(column: Values) -> np.ndarray:
 
 
 def _counted(
-    column: Values, slots: np.ndarray, rows: Tally
-) -> tuple[Tally, Tally, np.ndarray | None]:
+    column: Values, time_bins: np.ndarray, rows: SparseHistogram
+) -> tuple[SparseHistogram, SparseHistogram, np.ndarray | None]:
+    """A column's histogram of values, its counts of "marks", and its part in each row's hash."""
     keys, known = _keys(column), ~np.isnan(column.numbers)
-    exact = Tally.of(slots, keys) if known.all() else Tally.of(slots[known], keys[known])
-    marks, exactly = [rows, exact.by_slot(PRESENT)], exact
+    exact = (
+        SparseHistogram.of(time_bins, keys)
+        if known.all()
+        else SparseHistogram.of(time_bins[known], keys[known])
+    )
+    marks, exactly = [rows, exact.by_time_bin(PRESENT)], exact
     for key, places in (
         reversed(list(enumerate(DECIMALS, ROUND))) if column.kind is Kind.NUMBER else ()
     ):
         steps = np.abs(numbers_of(exactly.keys)) * 10.0**places
         exactly = exactly[np.abs(steps - np.rint(steps)) <= 1.5e-7 * steps]
-        marks.append(exactly.by_slot(key))
+        marks.append(exactly.by_time_bin(key))
     values = exact.coarsened(_most(column.kind), fresh=True)
 
     hashes = None
@@ -163,16 +177,19 @@ def _counted(
         )
     if column.identity is not None or column.kind in (Kind.NUMBER, Kind.CATEGORY):
         hashes = scrambled(keys ^ text_keys([column.name])) * known
-    return values, Tally.joined(marks), hashes
+    return values, SparseHistogram.joined(marks), hashes
 
 
-def links_of(slots: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
-    """On a scale that needs no other rows: a signed logarithm, or a category's hash."""
+def links_of(time_bins: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
+    """For each time bin, the sums from which the columns' correlations follow.
+
+    Values are put on a scale that needs no other rows: a signed logarithm, or a category's hash.
+    """
     linked = [c for c in columns if c.kind in (Kind.NUMBER, Kind.CATEGORY)][:MOST_LINKED]
-    order = np.argsort(slots, kind="stable")
-    parts = np.split(order, run_starts(slots[order])[1:])
-    # A row or two a slot would make the sums larger than the rows, and too few to judge by.
-    if len(linked) < 2 or len(slots) < FEWEST_LINKED * len(parts):
+    order = np.argsort(time_bins, kind="stable")
+    parts = np.split(order, run_starts(time_bins[order])[1:])
+    # A row or two a time bin would make the sums larger than the rows, and too few to judge by.
+    if len(linked) < 2 or len(time_bins) < FEWEST_LINKED * len(parts):
         return {}
     keys = [text_keys(column.categories) for column in linked]
 
@@ -197,6 +214,6 @@ def links_of(slots: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
     names = tuple(column.name for column in linked)
     with np.errstate(over="ignore"):
         return {
-            int(slots[rows[0]]): Links(names, sums(rows[:: len(rows) // LINKED_ROWS + 1]))
+            int(time_bins[rows[0]]): Links(names, sums(rows[:: len(rows) // LINKED_ROWS + 1]))
             for rows in parts
         }

@@ -6,29 +6,36 @@ from functools import cached_property
 
 import numpy as np
 
-from driftbook.history.histograms import FINEST, KEY, Tally, binned, number_keys, numbers_of
+from driftbook.history.histograms import (
+    FINEST,
+    KEY,
+    SparseHistogram,
+    binned,
+    number_keys,
+    numbers_of,
+)
 from driftbook.history.summaries import ALL, MARKS, PRESENT, ROUND, Kind, Summaries
 from driftbook.tables.pairing.columns import in_half_precision, through
 from driftbook.tables.pairing.privacy import FEWEST_ROWS, unnamed
 
-OUTLINE = 2000  # values that stand for a stretch
+QUANTILE_SAMPLE = 2000  # values that stand for a block
 
 
 @dataclass(frozen=True)
-class Span:
+class Window:
     """Consecutive periods, of which those from `first_current` are judged by the earlier ones.
 
-    Two tables without dates are two periods of one slot each.
+    Two tables without dates are two periods of one time bin each.
     """
 
-    edges: np.ndarray  # the slot at which each period starts, and the one after the last
+    edges: np.ndarray  # the time bin at which each period starts, and the one after the last
     first_current: int
-    end: int  # the slot after the last that has been seen; before the last edge if unfinished
+    end: int  # the time bin after the last that has been seen; before the last edge if unfinished
     cycles: tuple[int, ...] = ()  # in periods: a week of days, say
     year: int = 0  # in periods, if they divide one
-    week: int = 1  # in slots: the cycle of the row counts
-    ragged: bool = False  # the last slot may be only partly there
-    gap: int = 0  # in slots, between the last earlier row and the first current one
+    week: int = 1  # in time bins: the cycle of the row counts
+    ragged: bool = False  # the last time bin may be only partly there
+    gap: int = 0  # in time bins, between the last earlier row and the first current one
 
     @property
     def dated(self) -> bool:
@@ -45,22 +52,22 @@ class Span:
 
     @property
     def period(self) -> int:
-        """In slots."""
+        """In time bins."""
         return int(self.edges[1] - self.edges[0])
 
     @property
     def start(self) -> int:
-        """The first current slot."""
+        """The first current time bin."""
         return int(self.edges[self.first_current])
 
     @property
     def split(self) -> int:
-        """Counted, as all places within a span are, from its first slot."""
+        """Counted, as all places within a window are, from its first time bin."""
         return self.start - self.first
 
     @property
     def watched(self) -> int:
-        """The past's slots, without the gap that follows them."""
+        """The past's time bins, without the gap that follows them."""
         return max(self.split - self.gap, 1)
 
     @property
@@ -75,36 +82,40 @@ class Finding:
     column: str
     kind: str
     description: str
-    since: int  # a slot
+    since: int  # a time bin
     strength: float  # above 1; larger is further beyond what the past allows
     fault: str = ""  # a clause that follows the column's name
 
 
 class Series:
-    """One column's counts over a span, on bins of one size. Past slots can be `left_out`."""
+    """One column's counts over a window, on bins of one size. Past time bins can be `left_out`."""
 
     def __init__(
         self,
         summaries: Summaries,
         name: str,
-        span: Span,
+        window: Window,
         left_out: Collection[int] = (),
         names: Mapping[int, str] | None = None,
     ) -> None:
-        self.name, self.kind, self.span = name, summaries.kinds[name], span
-        self.marks = summaries.tallies[name, "marks"].dense(span.first, span.end, MARKS)
-        tally = summaries.tallies[name, "values"].between(span.first, span.end)
-        if gone := [slot - span.first for slot in left_out if 0 <= slot - span.first < span.split]:
+        self.name, self.kind, self.window = name, summaries.kinds[name], window
+        self.marks = summaries.histograms[name, "marks"].dense(window.first, window.end, MARKS)
+        histogram = summaries.histograms[name, "values"].between(window.first, window.end)
+        if gone := [
+            time_bin - window.first
+            for time_bin in left_out
+            if 0 <= time_bin - window.first < window.split
+        ]:
             self.marks[gone] = 0
-            tally = tally[self.marks[tally.slots - span.first, ALL] > 0]
-        if self.kind is Kind.NUMBER and (rounded := _at_half_precision(tally)):
-            tally, self.marks[:, ROUND:] = rounded, 0
+            histogram = histogram[self.marks[histogram.time_bins - window.first, ALL] > 0]
+        if self.kind is Kind.NUMBER and (rounded := _at_half_precision(histogram)):
+            histogram, self.marks[:, ROUND:] = rounded, 0
         self.rows, self.present = self.marks[:, ALL], self.marks[:, PRESENT]
-        self.slots, self.counts = tally.slots - span.first, tally.counts
-        self.starts = self.slots.searchsorted(np.arange(span.size + 1))
-        firsts = tally.cells[self.starts[:-1][self.present > 0]]
+        self.time_bins, self.counts = histogram.time_bins - window.first, histogram.counts
+        self.starts = self.time_bins.searchsorted(np.arange(window.size + 1))
+        firsts = histogram.cells[self.starts[:-1][self.present > 0]]
         self.marker = int((firsts & -firsts).max(initial=FINEST))
-        self._keys, self._names = tally.keys, names or {}
+        self._keys, self._names = histogram.keys, names or {}
         self.keys = binned(self._keys, self.marker)
 
     @cached_property
@@ -112,56 +123,57 @@ class Series:
         return numbers_of(self._keys)
 
     def entries(self, first: int, end: int) -> slice:
+        """The slice of the histogram's cells that lie in these time bins of the window."""
         return slice(self.starts[max(first, 0)], self.starts[max(end, 0)])
 
-    def by_slot(self, weights: np.ndarray) -> np.ndarray:
-        """The sum, in each slot, of a value given for each entry."""
-        sums = np.zeros(self.span.size)
+    def by_time_bin(self, weights: np.ndarray) -> np.ndarray:
+        """The sum, in each time bin, of a value given for each entry."""
+        sums = np.zeros(self.window.size)
         filled = self.present > 0
         sums[filled] = np.add.reduceat(self.counts * weights, self.starts[:-1][filled])
         return sums
 
     def within(self, low: float, high: float = KEY) -> np.ndarray:
-        """The rows of each slot whose keys lie from `low` to `high`, without a pass over them."""
+        """Count each time bin's rows with keys from `low` to `high`: shape (time bins,)."""
         cells, running = self._running
-        slots = np.arange(self.span.size) << 32
+        time_bins = np.arange(self.window.size) << 32
         low, high = int(np.ceil(max(low, 0))), int(min(high, KEY))
         return (
-            running[cells.searchsorted(slots + high, "right")]
-            - running[cells.searchsorted(slots + low)]
+            running[cells.searchsorted(time_bins + high, "right")]
+            - running[cells.searchsorted(time_bins + low)]
         )
 
     @cached_property
     def _running(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.slots << 32 | self.keys, np.append(0.0, self.counts.cumsum())
+        return self.time_bins << 32 | self.keys, np.append(0.0, self.counts.cumsum())
 
-    def outline(self, first: int, end: int, *, without_zero: bool = False) -> np.ndarray:
-        """Sorted numbers, spread evenly through the rows of some slots."""
+    def quantile_sample(self, first: int, end: int, *, without_zero: bool = False) -> np.ndarray:
+        """A sorted, evenly spaced sample of the values in some time bins."""
         part = self.entries(first, end)
         numbers, counts = self.numbers[part], self.counts[part]
-        running = (counts * (numbers != 0) if without_zero else counts).cumsum()
+        running = (np.where(numbers != 0, counts, 0) if without_zero else counts).cumsum()
         total = int(running[-1]) if len(running) else 0
-        # An irrational stride cannot keep step with slots of equal size.
-        places = np.arange(total) if total <= OUTLINE else _SPREAD * total
+        # An irrational stride cannot keep step with time bins of equal size.
+        places = np.arange(total) if total <= QUANTILE_SAMPLE else _SPREAD * total
         return np.sort(numbers[running.searchsorted(places, "right")])
 
-    def pooled(self, first: int, end: int) -> Tally:
-        """The counts of some slots together."""
+    def pooled(self, first: int, end: int) -> SparseHistogram:
+        """The counts of some time bins together."""
         part = self.entries(first, end)
-        return Tally.pooled(self.keys[part], self.counts[part])
+        return SparseHistogram.pooled(self.keys[part], self.counts[part])
 
     @cached_property
-    def past(self) -> Tally:
-        return self.pooled(0, self.span.split)
+    def past(self) -> SparseHistogram:
+        return self.pooled(0, self.window.split)
 
     @cached_property
-    def past_outline(self) -> np.ndarray:
-        return self.outline(0, self.span.split)
+    def past_quantile_sample(self) -> np.ndarray:
+        return self.quantile_sample(0, self.window.split)
 
     @cached_property
     def _ranks(self) -> dict[int, int]:
         """Of the keys, from the commonest."""
-        counts = self.pooled(0, self.span.size)
+        counts = self.pooled(0, self.window.size)
         ordered = counts.keys[np.argsort(-counts.counts, kind="stable")].tolist()
         return {key: rank for rank, key in enumerate(ordered)}
 
@@ -172,24 +184,25 @@ class Series:
         return f"{float(numbers_of(np.array([key]))[0]):z,.4g}"
 
     def quotable(self, first: int, end: int) -> bool:
+        """Whether these time bins have enough rows for their values to be quoted."""
         return bool(self.present[first:end].sum() >= FEWEST_ROWS)
 
 
-def _at_half_precision(tally: Tally) -> Tally | None:
-    """All the numbers in half precision, if the first or last slot was stored so and others not."""
+def _at_half_precision(histogram: SparseHistogram) -> SparseHistogram | None:
+    """All the numbers in half precision, if only some time bins at one end were stored so."""
 
     def halved(keys: np.ndarray) -> np.ndarray:
         return binned(number_keys(_halves(keys)), keys & -keys)
 
-    slots = np.append(tally.cells[:1], tally.cells[-1:]) >> 32
-    ends = (tally.between(slot, slot + 1) for slot in slots)
+    time_bins = np.append(histogram.cells[:1], histogram.cells[-1:]) >> 32
+    ends = (histogram.between(time_bin, time_bin + 1) for time_bin in time_bins)
     for keys in (end.keys for end in ends if end.cells[0] & FINEST):
         if (halved(keys) == keys).all() and in_half_precision(_halves(keys)):
-            rounded = halved(tally.keys)
+            rounded = halved(histogram.keys)
             return (
                 None
-                if (rounded == tally.keys).all()
-                else Tally.of(tally.slots, rounded, tally.counts)
+                if (rounded == histogram.keys).all()
+                else SparseHistogram.of(histogram.time_bins, rounded, histogram.counts)
             )
     return None
 
@@ -198,17 +211,22 @@ def _halves(keys: np.ndarray) -> np.ndarray:
     return through(numbers_of(keys), np.float16)
 
 
-_SPREAD = np.sort(np.arange(OUTLINE) * (np.sqrt(5) - 1) / 2 % 1)
+_SPREAD = np.sort(np.arange(QUANTILE_SAMPLE) * (np.sqrt(5) - 1) / 2 % 1)
 
 
-def rolling(values: np.ndarray, length: int) -> np.ndarray:
-    """The sum of every run of `length` slots, along the first axis."""
+def rolling_sum(values: np.ndarray, length: int) -> np.ndarray:
+    """The sum of every run of `length` time bins, along the first axis."""
     running = np.concatenate([np.zeros((1, *values.shape[1:])), values.cumsum(axis=0)])
     length = min(length, len(values))
     return running[length:] - running[: len(running) - length]
 
 
-def onset(sums: np.ndarray, rows: np.ndarray, level: float) -> int:
-    """The start of the last slots whose rows together stray furthest from `level`."""
+def change_point(sums: np.ndarray, rows: np.ndarray, level: float) -> int:
+    """The likeliest start of a shift from the mean `level` that lasts to the end.
+
+    `sums` and `rows` hold a total and a count for each time bin. This maximises the standardised
+    CUSUM, taken backwards.
+    """
     excess, seen = (each[::-1].cumsum()[::-1] for each in (sums - level * rows, rows))
-    return int(np.argmax(np.abs(excess) / np.sqrt(np.maximum(seen, 1)) * (rows > 0)))
+    z = np.abs(excess) / np.sqrt(np.maximum(seen, 1))
+    return int(np.argmax(np.where(rows > 0, z, 0)))

@@ -5,21 +5,21 @@ from collections import deque
 import numpy as np
 from scipy.special import stdtr, xlogy
 
-from driftbook.monitor.windows import QUANTILES, Summary, category_counts
+from driftbook.monitor.windows import QUANTILES, QuantileSketch, category_counts
 
 CUTS = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
 BLOCKS = 8
-KINDS = [0, 3, 4]  # where the tallies of level, of spread and of missingness start
+KINDS = [0, 3, 4]  # where the counts of level, of spread and of missingness start
 REMEMBERED = 64  # short windows
 
 
 def share_of_alpha(look: int) -> float:
-    """What look 1, 2, ... may spend. The shares of all the looks there will ever be add up to 1."""
+    """An alpha-spending rule: the share of alpha for look 1, 2, ... They add up to 1."""
     return float(np.log(10) * (1 / np.log(look + 9) - 1 / np.log(look + 10)))
 
 
 class Dependence:
-    """How many of a column's rows carry the information of one independent row.
+    """Estimates each column's variance inflation: the rows worth one independent row.
 
     It compares how much shares vary, between blocks of a window and between adjacent windows, with
     how much they would among independent rows. A real change in one window barely moves it.
@@ -34,13 +34,13 @@ class Dependence:
         self.freedom: np.ndarray = np.full(2, np.inf)
 
     def add(self, window: np.ndarray) -> None:
-        """Learn from a short window, given with a column to a row."""
+        """Update the estimates from a short window of shape (columns, rows)."""
         size = window.shape[1] // BLOCKS
         blocks = window[:, : size * BLOCKS].reshape(len(window), BLOCKS, size)
         sample = np.sort(window[:, :: max(1, size // 32)], axis=1)
         places = (~np.isnan(sample)).sum(axis=1, keepdims=True) * np.array([3, 10, 17]) // 20
         cuts = np.take_along_axis(sample, places, axis=1)
-        hits, rows = _tally(blocks, cuts)
+        hits, rows = _block_counts(blocks, cuts)
         total, count = hits.sum(axis=2), rows.sum(axis=2)
         with np.errstate(divide="ignore", invalid="ignore"):
             share = total / count
@@ -48,12 +48,12 @@ class Dependence:
             self.within.append(_ratios(scatter, total * (1 - share)))
             if self.previous is not None:
                 old_cuts, old_total, old_count = self.previous
-                now = _tally(blocks, old_cuts)[0].sum(axis=2)
+                now = _block_counts(blocks, old_cuts)[0].sum(axis=2)
                 pooled = (now + old_total) / (count + old_count)
                 chance = pooled * (1 - pooled) * (1 / count + 1 / old_count)
                 self.between.append(_ratios((now / count - old_total / old_count) ** 2, chance))
         self.previous = cuts, total, count
-        within, between = _typical(self.within), _typical(self.between)
+        within, between = _robust_mean(self.within), _robust_mean(self.between)
         # A block cannot show dependence longer than itself, so allow for more as it fills up.
         filled = np.minimum((within - 1) / (size - 1), 0.95)
         # Nor can a window: dependence that grew from blocks to windows may grow as much again.
@@ -64,8 +64,10 @@ class Dependence:
         self.freedom = len(self.within) / ((1 - evident) ** 2 / (BLOCKS - 1) + evident**2 / 1.5)
 
 
-def window_ratios(long: list[Summary], short: list[Summary], rows: tuple[int, int]) -> np.ndarray:
-    """For each column, the likelihood ratios of a change in its values and in its share missing.
+def likelihood_ratios(
+    long: list[QuantileSketch], short: list[QuantileSketch], rows: tuple[int, int]
+) -> np.ndarray:
+    """Binomial likelihood-ratio statistics of shape (columns, 2): values, then missingness.
 
     The first is the largest for the share below any cut, or for the share of a common category.
     """
@@ -79,7 +81,8 @@ def window_ratios(long: list[Summary], short: list[Summary], rows: tuple[int, in
             hits[side, column, : len(counts)], hits[side, column, -1] = counts, summary.rows
             sizes[side, column, :-1], sizes[side, column, -1] = summary.rows, rows[side]
             # A summary's rounding must not pass for a change.
-            slack[column, :-1] += 0.5 / QUANTILES * (summary.counts is not None and common is None)
+            if summary.counts is not None and common is None:
+                slack[column, :-1] += 0.5 / QUANTILES
     shares = hits / np.maximum(sizes, 1)
     pooled = hits.sum(axis=0) / np.maximum(sizes.sum(axis=0), 1)
     gap = np.abs(shares[0] - shares[1])
@@ -89,12 +92,12 @@ def window_ratios(long: list[Summary], short: list[Summary], rows: tuple[int, in
 
 
 def p_values(ratios: np.ndarray, dependence: Dependence) -> np.ndarray:
-    """Deflated for dependence, with a Bonferroni correction for the cuts and the columns."""
+    """Each column's p-value, allowing for dependence, with Bonferroni over cuts and columns."""
     tails = stdtr(dependence.freedom, -np.sqrt((ratios / dependence.inflation).clip(0)))
     return np.minimum(2 * tails.min(axis=1) * (len(CUTS) + 1), 1) * len(ratios)
 
 
-def _commonest(long: Summary, short: Summary) -> np.ndarray:
+def _commonest(long: QuantileSketch, short: QuantileSketch) -> np.ndarray:
     """Each window's rows in the commonest categories, and in all the others together."""
     counts = category_counts(long, short)
     counts = counts[:, np.argsort(-counts.sum(axis=0), kind="stable")]
@@ -102,12 +105,16 @@ def _commonest(long: Summary, short: Summary) -> np.ndarray:
 
 
 def _entropy(share: np.ndarray) -> np.ndarray:
+    """The entropy in nats of a Bernoulli variable."""
     share = share.clip(0, 1)
     return -xlogy(share, share) - xlogy(1 - share, 1 - share)
 
 
-def _tally(blocks: np.ndarray, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each block's rows below three cuts, between them, and present; and out of how many."""
+def _block_counts(blocks: np.ndarray, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Successes and trials, each (columns, 5, blocks), for five events.
+
+    They are: below each of three cuts, between the outer two, and not missing.
+    """
     lower, middle, upper = cuts.T[:, :, None, None]
     # One strict comparison, so that a column of two values is split whichever is the commoner.
     tests = [blocks <= lower, blocks <= middle, blocks < upper]
@@ -119,11 +126,16 @@ def _tally(blocks: np.ndarray, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _ratios(seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Observed over expected variance, pooled into level, spread and missingness: (columns, 3)."""
     return np.add.reduceat(seen, KINDS, axis=1) / np.add.reduceat(expected, KINDS, axis=1)
 
 
-def _typical(history: deque[np.ndarray]) -> np.ndarray:
-    """A mean that caps wild windows and is at least 1; for values, of level or spread if worse."""
+def _robust_mean(history: deque[np.ndarray]) -> np.ndarray:
+    """The mean variance ratio over past windows, with outliers capped: (columns, 2).
+
+    It is at least 1. The first entry is the greater of level and spread, and the second
+    missingness.
+    """
     if not history:
         return np.ones(2)
     ratios = np.sort(history, axis=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from driftbook.history import Finding, Kind, Span, Summaries, Values, judge, merged, summarise
+from driftbook.history import Finding, Kind, Summaries, Values, Window, judge, merged, summarise
 from driftbook.history.joins import correlations_of
 from driftbook.history.summaries import links_of
 from driftbook.monitor.intake import Kinds
@@ -13,12 +13,12 @@ from driftbook.tables.pairing.copies import row_hashes
 
 REMEMBERED = 40  # short windows
 MOST_WAITING = 10_000  # rows, which are quicker to summarise together
-GLANCE = 500  # rows
+SAMPLED_ROWS = 500  # rows
 
 
 @dataclass
 class Past:
-    """Each window is a slot. Those `waiting` are the latest, and are not yet in `summaries`."""
+    """Each window is a time bin. Those `waiting` are the latest, and are not yet in `summaries`."""
 
     windows: int = 0
     summaries: Summaries = field(default_factory=Summaries)
@@ -36,13 +36,16 @@ class Past:
             self.settle(names, kinds, fully=len(self.chunks) >= REMEMBERED // 5)
 
     def settle(self, names: Sequence[str], kinds: Kinds, *, fully: bool = True) -> None:
+        """Summarise the waiting windows. If `fully`, also merge all, and drop the oldest."""
         if self.waiting:
             self.chunks.append(summarise(*_as_values(self.waiting, self.windows, names, kinds)))
             self.waiting = []
         if fully and self.chunks:
             first = self.windows - REMEMBERED
             self.summaries = merged([self.summaries, *self.chunks]).between(first, self.windows)
-            self.spoilt = {k: [s for s in slots if s >= first] for k, slots in self.spoilt.items()}
+            self.spoilt = {
+                k: [s for s in time_bins if s >= first] for k, time_bins in self.spoilt.items()
+            }
             self.chunks = []
 
     def judge(
@@ -54,21 +57,21 @@ class Past:
         if newest is not None:
             now = summarise(*_as_values([newest], self.windows, names, kinds))
             summaries = merged([summaries.between(first, last), now])
-        span = Span(np.arange(first, last + 2), last - first, last + 1)
-        found = judge(summaries, span, alpha, left_out=self.spoilt).findings
+        periods = Window(np.arange(first, last + 2), last - first, last + 1)
+        found = judge(summaries, periods, alpha, left_out=self.spoilt).findings
         for each in found:
             if each.fault and newest is None:
                 self.spoilt.setdefault(each.column, []).append(last)
         return found
 
     def rows_changed(self, window: np.ndarray, kinds: Kinds) -> bool:
-        """A glance at what no one column shows: repeated rows, and lost correlations."""
+        """A quick check for what no one column shows: repeated rows, and lost correlations."""
         timeless = window[[kind is not Kind.GAPS for kind in kinds]]
         if not len(timeless):
             return False
-        hashes = np.sort(row_hashes(timeless))[:GLANCE]
+        hashes = np.sort(row_hashes(timeless))[:SAMPLED_ROWS]
         names = list(map(str, range(len(kinds))))
-        links = links_of(*_as_values([window[:, -GLANCE:]], 1, names, kinds))
+        links = links_of(*_as_values([window[:, -SAMPLED_ROWS:]], 1, names, kinds))
         correlations = (
             np.nan_to_num(correlations_of(links[0].sums[None])[1]).ravel() if links else np.zeros(1)
         )
@@ -88,12 +91,12 @@ class Past:
 def _as_values(
     windows: list[np.ndarray], end: int, names: Sequence[str], kinds: Kinds
 ) -> tuple[np.ndarray, list[Values]]:
-    """Each row's slot, and the columns. Every window is (columns, rows); the last is `end` - 1."""
-    slots = np.repeat(np.arange(end - len(windows), end), windows[0].shape[1])
+    """Each row's time bin, and the columns. Windows are (columns, rows), and stop at `end`."""
+    time_bins = np.repeat(np.arange(end - len(windows), end), windows[0].shape[1])
     columns = [
         Values(name, kind, values * 0, identity=values)
         if kind is Kind.GAPS
         else Values(name, kind or Kind.NUMBER, values)
         for name, kind, values in zip(names, kinds, np.hstack(windows), strict=True)
     ]
-    return slots, columns
+    return time_bins, columns

@@ -13,7 +13,7 @@ from driftbook.files import atomic
 from driftbook.history import Kind
 from driftbook.history.packing import pack, unpack
 from driftbook.monitor.watching import Look, Watcher
-from driftbook.monitor.windows import Summary
+from driftbook.monitor.windows import QuantileSketch
 
 FORMAT, VERSION = "driftbook monitor", 1
 SETTINGS = "short", "long", "step", "exact", "alpha", "thresholds", "adapt", "independent"
@@ -49,7 +49,7 @@ class Monitor(Watcher):
 def _save(monitor: Monitor, path: str | PathLike[str]) -> None:
     past, dependence = monitor.past, monitor.dependence
     past.settle(monitor.names, monitor.kinds)
-    summaries = [summary for pane in monitor.panes for summary in pane]
+    summaries = [summary for subwindow in monitor.subwindows for summary in subwindow]
     about = {
         "format": FORMAT,
         "version": VERSION,
@@ -114,10 +114,12 @@ def _restored(about: dict[str, Any], arrays: Any) -> Monitor:
     ends, width = np.cumsum([size for size, *_ in about["panes"]], dtype=int), len(monitor.kinds)
     cells = (np.split(arrays[key], ends) for key in ("values", "counts"))
     summaries = [
-        Summary(values, counts if weighted else None, categories)
+        QuantileSketch(values, counts if weighted else None, categories)
         for (_, weighted, categories), values, counts in zip(about["panes"], *cells, strict=False)
     ]
-    monitor.panes.extend(summaries[at : at + width] for at in range(0, len(summaries), width or 1))
+    monitor.subwindows.extend(
+        summaries[at : at + width] for at in range(0, len(summaries), width or 1)
+    )
     monitor.spreads.extend(arrays["spreads"].tolist())
 
     past, dependence = monitor.past, monitor.dependence

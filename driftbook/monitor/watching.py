@@ -11,18 +11,18 @@ import pandas as pd
 
 from driftbook.errors import InputError, require_alpha
 from driftbook.history import ROWS, Kind
-from driftbook.monitor.alarms import Dependence, p_values, share_of_alpha, window_ratios
+from driftbook.monitor.alarms import Dependence, likelihood_ratios, p_values, share_of_alpha
 from driftbook.monitor.intake import Kinds, as_rows
 from driftbook.monitor.past import Past
 from driftbook.monitor.windows import (
-    Summary,
-    counted,
+    QuantileSketch,
+    category_sketch,
+    compress,
     far_outside,
-    merged,
+    interquartile_range,
+    merge_sketches,
     same_precision,
-    score_summaries,
-    spread,
-    summarise,
+    score_sketches,
 )
 from driftbook.two_sample import presorted
 from driftbook.two_sample.levels import (
@@ -37,7 +37,7 @@ LOGGED = 10_000  # looks
 ADAPT_AFTER, ADAPT_OVER, ADAPT_TO = 20, 200, (0.8, 0.95)  # looks, looks, quantiles of their scores
 FOR_UNUSUAL = 0.01  # of a look's budget; a short past says little about so rare an event
 FEWEST_LATEST = 8  # rows from which the size of a change that has just begun is judged
-Windows = tuple[list[Summary], list[Summary], tuple[int, int]]
+Windows = tuple[list[QuantileSketch], list[QuantileSketch], tuple[int, int]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +83,7 @@ class Watcher:
         self.kinds: Kinds = []
         self.dependence, self.past = Dependence(), Past()
         self.buffer = np.empty((0, short))
-        self.panes: deque[list[Summary]] = deque(maxlen=(short + long) // step)
+        self.subwindows: deque[list[QuantileSketch]] = deque(maxlen=(short + long) // step)
         self.spreads: deque[list[float]] = deque(maxlen=(short + long) // step)
         self.looks: deque[Look] = deque(maxlen=LOGGED)
         # The row since which the stream has been in one state, and the action that began it.
@@ -112,7 +112,7 @@ class Watcher:
             self.rows, taken = self.rows + len(part), taken + len(part)
             if end % self.step:
                 continue
-            self.panes.append(self._summarise(self.buffer[:, end - self.step : end]))
+            self.subwindows.append(self._summarise(self.buffer[:, end - self.step : end]))
             odd_rows = end == self.short and self.past.rows_changed(self.buffer, self.kinds)
             if end == self.short:
                 self.past.add(self.buffer, self.names, self.kinds)
@@ -151,34 +151,43 @@ class Watcher:
             return rows
         return rows * np.array([kind is not Kind.GAPS for kind in self.kinds])[:, None]
 
-    def _summarise(self, pane: np.ndarray) -> list[Summary]:
-        columns = [presorted.sort_present(column) for column in self._comparable(pane)]
-        # The bins a pane is scored on can be as narrow as those of any pane it is pooled with.
-        self.spreads.append([spread(column) for column in columns])
+    def _summarise(self, subwindow: np.ndarray) -> list[QuantileSketch]:
+        """A sketch of each column of one subwindow, which is (columns, rows)."""
+        columns = [presorted.sorted_without_nan(column) for column in self._comparable(subwindow)]
+        # The bins a subwindow is scored on can be as narrow as those of any subwindow it is pooled
+        # with.
+        self.spreads.append([interquartile_range(column) for column in columns])
         widths = [presorted.bin_width(self.short + self.long, s) for s in np.min(self.spreads, 0)]
 
-        def summary(column: np.ndarray, kind: Kind | None, width: float) -> Summary:
+        def summary(column: np.ndarray, kind: Kind | None, width: float) -> QuantileSketch:
             if kind is Kind.CATEGORY:
-                return counted(column)
-            return Summary(column) if self.exact else summarise(column, bin_width=width)
+                return category_sketch(column)
+            return QuantileSketch(column) if self.exact else compress(column, bin_width=width)
 
         return list(map(summary, columns, self.kinds, widths, strict=True))
 
     def _windows(self, first: int = 0) -> Windows:
-        """The long window from pane `first`, the short window, and their rows."""
-        split, by_column = self.long // self.step, zip(*self.panes, strict=True)
-        both = [same_precision(merged(p[first:split]), merged(p[split:])) for p in by_column]
+        """The long window from subwindow `first`, the short window, and their rows."""
+        split, by_column = self.long // self.step, zip(*self.subwindows, strict=True)
+        both = [
+            same_precision(merge_sketches(p[first:split]), merge_sketches(p[split:]))
+            for p in by_column
+        ]
         rows = (split - first) * self.step, self.short
         return [long for long, _ in both], [short for _, short in both], rows
 
     def _look(self, odd_rows: bool) -> Look:
+        """Test the short window against the long one, check for faults, and decide on an alarm.
+
+        `odd_rows` says that a quick check saw repeated rows or lost correlations.
+        """
         long, short, rows = windows = self._windows()
         scores, thresholds = (
-            np.array(list(map(score_summaries, long, short, strict=True))),
+            np.array(list(map(score_sketches, long, short, strict=True))),
             self._thresholds(),
         )
         budget = self.alpha * share_of_alpha((self.rows - self.long - self.short) // self.step + 1)
-        ratios = window_ratios(long, short, rows)
+        ratios = likelihood_ratios(long, short, rows)
         each = p_values(ratios, self.dependence)
         column = self.columns[np.lexsort([-scores, each])[0]]
         changed, action = self._news(windows, each < budget, budget, thresholds)
@@ -233,14 +242,18 @@ class Watcher:
         """Whether the windows show a change that has had no alarm yet, and the action for it."""
         if not self._settled and self.rows - self.since >= 2 * self.short:
             recent = self._windows((self.since + self.short + self.long - self.rows) // self.step)
-            if (again := p_values(window_ratios(*recent), self.dependence) < budget).any():
+            if (again := p_values(likelihood_ratios(*recent), self.dependence) < budget).any():
                 return True, self._action(recent, np.flatnonzero(again), thresholds)
         action = self._action(windows, np.flatnonzero(differ), thresholds)
         stronger = ACTIONS.index(action) > ACTIONS.index(self.advised)
         return bool(differ.any() and (self._settled or stronger)), action
 
     def _action(self, windows: Windows, which: Iterable[int], thresholds: Sequence[float]) -> str:
-        """By the short window or, for a change that has just begun, by its latest rows."""
+        """The action that the size of the change in the columns `which` calls for.
+
+        The size is the largest over the short window and its latest halves, in case the change has
+        just begun.
+        """
         (long, _, (long_rows, _)), sizes, whole = windows, [0.0], self.rows % self.short
         for index in which:
             values = np.roll(self._comparable(self.buffer)[index], -whole)
@@ -248,15 +261,17 @@ class Watcher:
             for rows in (self.short >> halvings for halvings in range(6)):
                 if rows < FEWEST_LATEST:
                     break
-                latest = presorted.sort_present(values[-rows:])
-                now = counted(latest) if long[index].categories else Summary(latest)
+                latest = presorted.sorted_without_nan(values[-rows:])
+                now = category_sketch(latest) if long[index].categories else QuantileSketch(latest)
                 # The score ignores gaps, so a change in the share missing counts at its own size.
-                size = max(score_summaries(long[index], now), abs(1 - len(latest) / rows - gaps))
-                chance = np.sqrt(self.dependence.inflation.max() / rows) * (rows < self.short)
-                sizes.append(size - 1.5 * chance)
+                size = max(score_sketches(long[index], now), abs(1 - len(latest) / rows - gaps))
+                if rows < self.short:  # a part of the window must also beat its sampling error
+                    size -= 1.5 * np.sqrt(self.dependence.inflation.max() / rows)
+                sizes.append(size)
         return action_for(max(sizes), thresholds)
 
     def _thresholds(self) -> Sequence[float]:
+        """The score's two thresholds, raised to recent quantiles if `adapt` is on."""
         if not self.adapt or len(self.looks) < ADAPT_AFTER:
             return self.thresholds
         past = [look.score for look in islice(reversed(self.looks), ADAPT_OVER)]

@@ -1,4 +1,4 @@
-"""Summaries of a stretch of one column, and the paper's score computed from them.
+"""Summaries of a block of one column, and the paper's score computed from them.
 
 A summary cuts the sorted values into cells and keeps one value and a count for each. It cuts at
 `QUANTILES` even ranks, which makes it a quantile summary, and on a grid finer than the score's
@@ -24,7 +24,9 @@ CELLS_PER_BIN = 8
 
 
 @dataclass(frozen=True)
-class Summary:
+class QuantileSketch:
+    """A sorted sample, perhaps compressed to weighted points."""
+
     values: np.ndarray  # sorted, with none missing
     counts: np.ndarray | None = None  # the rows each value stands for; None if only for itself
     categories: bool = False  # the values are hashes, and their counts exact
@@ -54,7 +56,7 @@ class Summary:
         return cells if self.counts is None else self.running[cells]
 
 
-def spread(values: np.ndarray) -> float:
+def interquartile_range(values: np.ndarray) -> float:
     """The interquartile range of sorted values or, if one value fills it, of the others."""
     values = presorted.finite_part(values)
     while len(values):
@@ -65,11 +67,11 @@ def spread(values: np.ndarray) -> float:
     return np.inf
 
 
-def summarise(values: np.ndarray, *, bin_width: float) -> Summary:
+def compress(values: np.ndarray, *, bin_width: float) -> QuantileSketch:
     """Compress sorted values that will be scored on bins of about `bin_width`."""
     rows = len(values)
     if rows <= 2 * QUANTILES:
-        return Summary(values)
+        return QuantileSketch(values)
     with np.errstate(over="ignore", invalid="ignore"):
         grid = np.floor(values * (CELLS_PER_BIN / bin_width)) if bin_width < np.inf else values
     cut = np.ones(rows + 1, dtype=bool)
@@ -79,22 +81,25 @@ def summarise(values: np.ndarray, *, bin_width: float) -> Summary:
     first, last = values.searchsorted([-presorted.HUGE, presorted.HUGE])
     cut[np.clip([first, first + 1, last - 1, last], 0, rows)] = True
     edges = np.flatnonzero(cut)
-    return Summary(values[(edges[:-1] + edges[1:]) // 2], np.diff(edges).astype(float))
+    return QuantileSketch(values[(edges[:-1] + edges[1:]) // 2], np.diff(edges).astype(float))
 
 
-def counted(hashes: np.ndarray) -> Summary:
+def category_sketch(hashes: np.ndarray) -> QuantileSketch:
+    """Exact counts of each category's hash."""
     values, counts = np.unique(hashes, return_counts=True)
-    return Summary(values, counts.astype(float), categories=True)
+    return QuantileSketch(values, counts.astype(float), categories=True)
 
 
-def category_counts(long: Summary, short: Summary) -> np.ndarray:
+def category_counts(long: QuantileSketch, short: QuantileSketch) -> np.ndarray:
     """Each window's rows in each category."""
     values = np.union1d(long.values, short.values)
     places = [(values.searchsorted(side.values), side.weights) for side in (long, short)]
     return np.array([np.bincount(*each, len(values)) for each in places])
 
 
-def same_precision(long: Summary, short: Summary) -> tuple[Summary, Summary]:
+def same_precision(
+    long: QuantileSketch, short: QuantileSketch
+) -> tuple[QuantileSketch, QuantileSketch]:
     """If some values have been stored in fewer bits than others, put all through those bits."""
     sample = np.concatenate([long.values, short.values])
     if long.categories or not len(sample):
@@ -114,7 +119,7 @@ def same_precision(long: Summary, short: Summary) -> tuple[Summary, Summary]:
     return long, short
 
 
-def far_outside(long: Summary, short: Summary) -> bool:
+def far_outside(long: QuantileSketch, short: QuantileSketch) -> bool:
     """Whether the short window reaches far beyond the long one, if only with one row."""
     if long.categories or not (len(long.values) and len(short.values)):
         return False
@@ -122,19 +127,20 @@ def far_outside(long: Summary, short: Summary) -> bool:
     return bool(max(low - float(short.values[0]), float(short.values[-1]) - high) > high - low)
 
 
-def merged(summaries: Iterable[Summary]) -> Summary:
+def merge_sketches(summaries: Iterable[QuantileSketch]) -> QuantileSketch:
+    """One sketch of all their rows, with no further loss."""
     parts = list(summaries)
     if len(parts) == 1:
         return parts[0]
     values = np.concatenate([part.values for part in parts])
     if all(part.counts is None for part in parts):
-        return Summary(np.sort(values))
+        return QuantileSketch(np.sort(values))
     order = values.argsort()
     counts = np.concatenate([part.weights for part in parts])[order]
-    return Summary(values[order], counts, parts[-1].categories)
+    return QuantileSketch(values[order], counts, parts[-1].categories)
 
 
-def score_summaries(reference: Summary, current: Summary) -> float:
+def score_sketches(reference: QuantileSketch, current: QuantileSketch) -> float:
     """The paper's score, exact if neither side is compressed, and 0 if either has no values."""
     a, b = reference.values, current.values
     if not (len(a) and len(b)):
@@ -151,7 +157,7 @@ def score_summaries(reference: Summary, current: Summary) -> float:
     old = counts - new
     gaps = np.abs((old / reference.rows - new / current.rows).cumsum()[:-1])
     low, high = presorted.finite_range(a, b)
-    ks = presorted.largest_gap(a, b, (reference.running, current.running))
+    ks = presorted.ks_statistic(a, b, (reference.running, current.running))
     wasserstein = gaps @ np.diff(presorted.clipped(values, low, high)) / ((high - low) or 1)
 
     finite = np.abs(values) <= presorted.HUGE

@@ -83,7 +83,7 @@ def mark(diagnosis: pd.DataFrame, year: pd.DataFrame, truth: pd.DataFrame) -> Ma
             f"Row {number}: {f'found, with the wrong {wrong}' if wrong else 'right'} (+{earned})."
         )
         left, points = left.drop(best), points + earned
-    missed = [f"Still hidden: {len(left)} of {len(truth)}."] * bool(len(left))
+    missed = [f"Still hidden: {len(left)} of {len(truth)}."] if len(left) else []
     return Marks(max(points, 0), 3 * len(truth), lines + missed)
 
 

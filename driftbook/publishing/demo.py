@@ -1,10 +1,14 @@
 """Tables with known changes, for trying the commands without any files."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from analysis.simulation.cohort import FEATURES, OUTCOME, cohort
+from driftbook import Comparison, InputError, compare
+from driftbook.api.file_comparison import SPELLING
 
 ROLES = {"target": OUTCOME, "score": "risk", "by": "campus"}
 FLIGHT_ROLES = {"target": "late", "score": "risk", "training": "2013Q1"}
@@ -72,3 +76,17 @@ def example_files() -> dict[str, str]:
     last, this = demo_tables()
     tables = {"last.csv": last, "this.csv": this, "both.csv": pd.concat([last, this])}
     return {name: table.to_csv(index=False, lineterminator="\n") for name, table in tables.items()}
+
+
+def compare_demo(*, split: str | None = None, at: Any = None, **options: Any) -> Comparison:
+    """Compare the college's two years. `options` are those of `compare_files`."""
+    if split is not None or at is not None:
+        raise InputError("--split and --at divide one file; give exactly one.")
+    given = {
+        key: value for key, value in options.items() if value is not None and key not in SPELLING
+    }
+    roles: dict[str, Any] = {
+        r: name for r, name in ROLES.items() if name not in given.get("ignore", ())
+    }
+    names = "last year", "this year at a simulated college"
+    return compare(*demo_tables(), names=names, **roles | given)

@@ -56,7 +56,11 @@ def filled(notebook: NotebookNode) -> NotebookNode:
 
 def _inserted(value: str, field: re.Match[str]) -> str:
     opens_line = not field.string[: field.start()].rpartition("\n")[2].strip(" ->")
-    return as_text(value) + "\\" * (opens_line and value.isdigit() and bool(field[2])) + field[2]
+    return (
+        as_text(value)
+        + ("\\" if opens_line and value.isdigit() and bool(field[2]) else "")
+        + field[2]
+    )
 
 
 def answer_first(cells: list[NotebookNode], kinds: Collection[str]) -> list[NotebookNode]:

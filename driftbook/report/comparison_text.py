@@ -20,7 +20,7 @@ def as_text(result: Findings, width: int = 100) -> str:
     if more := len(result.changed) - len(shown):
         ranking.append(f"  and {more:,} more: the JSON and the page list every column")
     groups = [f"{g.group} ({g.level}): {listed(g.columns)}" for g in result.groups if g.columns]
-    steady = f"No change found in {listed(result.steady, 8)}." * bool(result.steady)
+    steady = f"No change found in {listed(result.steady, 8)}." if result.steady else ""
     later = {
         f"By {result.by}": groups,
         "Harm": harm_wording.lines(result.harm) if result.harm else [],
@@ -45,10 +45,10 @@ def basis(result: Findings) -> str:
     old, new = (
         f"{name} ({rows:,} rows)" for name, rows in zip(result.names, result.rows, strict=True)
     )
-    past = f" What is usual was learnt from {result.past}." * bool(result.past)
+    past = f" What is usual was learnt from {result.past}." if result.past else ""
     # With nothing to shuffle, a p-value of 1 would reassure about what was not tested.
     evidence = f"; {p_words(result.p_value, result.alpha)} for the table as a whole"
-    return f"Compared {new} with {old}{evidence * result.tested}.{past}"
+    return f"Compared {new} with {old}{evidence if result.tested else ''}.{past}"
 
 
 def p_words(p_value: float, alpha: float) -> str:
@@ -76,7 +76,7 @@ def anomaly_lines(result: Findings) -> dict[str, list[str]]:
     lines: dict[str, list[str]] = {"Broken": [], "Unusual": []}
     for found in result.anomalies:
         name = "The rows" if found.column == ROWS else found.column
-        since = f", since {found.since}" * bool(found.since)
+        since = f", since {found.since}" if found.since else ""
         line = f"{name} {found.fault}".strip() + since + f": {found.description}"
         lines["Broken" if found.fault else "Unusual"].append(line.removesuffix(": "))
     return lines

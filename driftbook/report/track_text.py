@@ -14,16 +14,15 @@ def verdict(track: TrackFindings) -> str:
     answer, period = track.model_answer
     of_model = {
         WORSE: f" The model does worse in {period}.",
-        CANNOT_TELL: " Cannot tell whether the model is worse." * bool(track.measures),
+        CANNOT_TELL: " Cannot tell whether the model is worse." if track.measures else "",
     }
     return _of_data(track) + of_model.get(answer, "")
 
 
 def _of_data(track: TrackFindings) -> str:
     record = track.latest
-    which = (
-        f"The {track.unit} {'of ' * track.dated}{record['period']}"
-        + ", so far," * record["unfinished"]
+    which = f"The {track.unit} {'of ' if track.dated else ''}{record['period']}" + (
+        ", so far," if record["unfinished"] else ""
     )
     if not record["judged"]:
         return f"{which} has no past to be judged by yet."
@@ -36,13 +35,13 @@ def _of_data(track: TrackFindings) -> str:
         return f"{which} {'is as usual' if record['forecast'] else short}."
     parts = [f"{state} in {listed(names)}" for state, names in groups.items() if names]
     fresh = any(found["state"] == "new" for found in record["findings"])
-    return f"{which} is {', and '.join(parts)}." + " None of this is new." * (not fresh)
+    return f"{which} is {', and '.join(parts)}." + (" None of this is new." if not fresh else "")
 
 
 def basis(track: TrackFindings) -> str:
     rows, first = sum(record["rows"] for record in track.records), track.records[0]["period"]
     count, odd = len(track.records), sum(bool(record["findings"]) for record in track.records)
-    periods = f"{count:,} {track.unit}{'s' * (count > 1)}"
+    periods = f"{count:,} {track.unit}{'s' if count > 1 else ''}"
     return f"Followed {rows:,} rows over {periods} from {first}; {odd:,} had a finding." + _stored(
         track
     )
@@ -110,7 +109,7 @@ def quality_lines(track: TrackFindings) -> list[str]:
         r["period"] for r, each in zip(track.records, track.answers, strict=True) if each == WORSE
     ]
     judged = [f"{period} (the latest with enough outcomes) against earlier {track.unit}s: {answer}"]
-    judged += [f"Worse in {listed(worse[::-1], 6)}"] * (worse not in ([], [period]))
+    judged += [f"Worse in {listed(worse[::-1], 6)}"] if worse not in ([], [period]) else []
     return judged + lines if lines else []
 
 

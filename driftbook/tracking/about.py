@@ -1,4 +1,4 @@
-"""What a history remembers besides its slots and periods."""
+"""What a history remembers besides its time bins and periods."""
 
 import sqlite3
 from collections.abc import Mapping

@@ -11,7 +11,7 @@ from driftbook.tracking.plan import Plan
 from driftbook.tracking.records import Record, latest_index
 from driftbook.tracking.schedule import Schedule
 
-LONG_WAIT = {"day": 14, "hour": 14 * 24, "step": 0}  # slots, while the usual wait is unknown
+LONG_WAIT = {"day": 14, "hour": 14 * 24, "step": 0}  # time bins, while the usual wait is unknown
 KEPT_WAITS = 8
 
 
@@ -21,7 +21,8 @@ class Arrivals:
 
     undated: int = 0  # rows of the last delivery
     delivered: int = 0
-    # In slots: the end of the last period with outcomes, and how far the rows then ran beyond it.
+    # In time bins: the end of the last period with outcomes, and how far the rows then ran beyond
+    # it.
     labelled_until: int | None = None
     lag: int = 0
     waits: list[int] = field(default_factory=list)  # the lag before each time that more came

@@ -1,4 +1,4 @@
-"""The rows of one run, reduced to summaries and fingerprints for each slot of time."""
+"""The rows of one run, reduced to summaries and fingerprints for each time bin."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ from driftbook.tracking.times import times_of
 
 Columns = tuple[str, ...]
 ALL_COUNTED: Columns = ()  # stands for the columns that a delivery itself counts
-# For each stored slot, the sets of columns by which its rows were hashed.
+# For each stored time bin, the sets of columns by which its rows were hashed.
 Stored = Mapping[int, Collection[Columns]]
 
 
@@ -38,7 +38,7 @@ class Delivery:
     summaries: Summaries = field(default_factory=Summaries)
     reach: dict[int, tuple[float, float]] = field(default_factory=dict)  # first and last times
     names: dict[str, dict[int, str]] = field(default_factory=dict)  # of categories, if not private
-    # By slot and columns: of all the rows, and of those with an outcome.
+    # By time bin and columns: of all the rows, and of those with an outcome.
     fingerprints: dict[tuple[int, Columns], list[Fingerprint]] = field(default_factory=dict)
     columns: frozenset[str] = frozenset()  # including those that are not counted
     undated: int = 0  # rows
@@ -47,9 +47,9 @@ class Delivery:
     def joined(self, later: Self, stored: Stored | None) -> Self:
         """With a later piece of the same run, but for the summaries, which merge best in bulk."""
         reach, prints = dict(self.reach), dict(self.fingerprints)
-        for slot, ends in later.reach.items():
-            both = *ends, *reach.get(slot, ())
-            reach[slot] = min(both), max(both)
+        for time_bin, ends in later.reach.items():
+            both = *ends, *reach.get(time_bin, ())
+            reach[time_bin] = min(both), max(both)
         for key, parts in later.fingerprints.items():
             if key in prints:
                 parts = [old + new for old, new in zip(prints[key], parts, strict=True)]
@@ -99,41 +99,47 @@ def has_outcome(table: pd.DataFrame, plan: Plan) -> np.ndarray:
 def delivered(
     rows: pd.DataFrame, plan: Plan, settings: Settings, stored: Stored | None = None
 ) -> Delivery:
-    """`stored` is None if no history is kept, and fingerprints then only count the rows."""
+    """Summarise one piece of a table, and count its undated rows.
+
+    `stored` is None if no history is kept, and fingerprints then only count the rows.
+    """
     table, times = dated_rows(rows, plan)
     found = summarised(table, times, plan, settings, stored)
     return replace(found, undated=len(rows) - len(table))
 
 
-def rows_by_slot(slots: np.ndarray) -> dict[int, np.ndarray]:
-    order = np.argsort(slots, kind="stable")
-    parts = np.split(order, run_starts(slots[order])[1:])
-    return {int(slots[rows[0]]): rows for rows in parts if len(rows)}
+def rows_by_time_bin(time_bins: np.ndarray) -> dict[int, np.ndarray]:
+    order = np.argsort(time_bins, kind="stable")
+    parts = np.split(order, run_starts(time_bins[order])[1:])
+    return {int(time_bins[rows[0]]): rows for rows in parts if len(rows)}
 
 
 def summarised(
     table: pd.DataFrame, times: np.ndarray, plan: Plan, settings: Settings, stored: Stored | None
 ) -> Delivery:
-    """Of the rows and times that `dated_rows` gives."""
+    """Summaries, names and fingerprints of the rows and times that `dated_rows` gives."""
     if table.empty:
         return Delivery(plan)
-    plan, slots = with_new_columns(plan, table, times, settings), plan.calendar.slots(times)
+    plan, time_bins = with_new_columns(plan, table, times, settings), plan.calendar.time_bins(times)
     counted = [str(name) for name in table if name in plan.kinds and name != plan.target]
     counted = [name for name in counted if not settings.has("ignore", name)]
     columns = [as_values(name, table[name], plan.kinds[name]) for name in counted]
-    summaries, labelled = summarise(slots, columns), has_outcome(table, plan)
+    summaries, labelled = summarise(time_bins, columns), has_outcome(table, plan)
     if labelled.any():
         truth, said = table[plan.target], table[plan.scores]
         plan = replace(plan, task=plan.task or quality.task_of(truth, said))
-        summaries = merged([summaries, quality.counted(slots, truth, said, plan.task)])
+        summaries = merged([summaries, quality.counted(time_bins, truth, said, plan.task)])
 
-    members, outcomes = rows_by_slot(slots), np.zeros(len(table), np.int64)
+    members, outcomes = rows_by_time_bin(time_bins), np.zeros(len(table), np.int64)
     if plan.task and labelled.any():
         outcomes[labelled] = 1 + column_hashes(table[plan.target])[labelled] % OUTCOME
     return Delivery(
         plan,
         summaries,
-        {slot: (float(times[r].min()), float(times[r].max())) for slot, r in members.items()},
+        {
+            time_bin: (float(times[r].min()), float(times[r].max()))
+            for time_bin, r in members.items()
+        },
         _names(table, columns, plan, settings),
         _fingerprints(table, counted, outcomes, members, stored),
         frozenset(map(str, table)),
@@ -148,17 +154,18 @@ def _fingerprints(
     members: dict[int, np.ndarray],
     stored: Stored | None,
 ) -> dict[tuple[int, Columns], list[Fingerprint]]:
+    """Hash each time bin's rows, by the counted columns and by each stored set of them."""
     found, hashes = {}, {}
-    for slot, rows in members.items():
+    for time_bin, rows in members.items():
         if stored is None:
             counts = len(rows), int(np.count_nonzero(outcomes[rows]))
-            found[slot, ALL_COUNTED] = [Fingerprint(count, None, NO_KEYS) for count in counts]
+            found[time_bin, ALL_COUNTED] = [Fingerprint(count, None, NO_KEYS) for count in counts]
             continue
-        for columns in {ALL_COUNTED, *stored.get(slot, ())}:
+        for columns in {ALL_COUNTED, *stored.get(time_bin, ())}:
             if (used := frozenset(columns or counted)) not in hashes:
                 hashes[used] = row_hashes(table, used)
             keys, outcome = hashes[used][rows].astype(np.int64) << 8, outcomes[rows]
-            found[slot, columns] = [
+            found[time_bin, columns] = [
                 Fingerprint.of(keys),
                 Fingerprint.of((keys | outcome)[outcome > 0]),
             ]
@@ -168,6 +175,7 @@ def _fingerprints(
 def _names(
     table: pd.DataFrame, columns: list[Values], plan: Plan, settings: Settings
 ) -> dict[str, dict[int, str]]:
+    """For each categorical column, the values that may be named, by their keys."""
     owners, names = owners_of(table, table.iloc[:0], plan.groups), {}
     for values in (values for values in columns if values.kind is Kind.CATEGORY):
         column = Column(

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.history import ROWS, Finding, Judgement, Span, Summaries, judge
-from driftbook.history.histograms import KEY, Tally
+from driftbook.history import ROWS, Finding, Judgement, Summaries, Window, judge
+from driftbook.history.histograms import KEY, SparseHistogram
 from driftbook.history.summaries import ALL, PRESENT
 from driftbook.tables.pairing.privacy import FEWEST_ROWS
 from driftbook.tracking.schedule import Schedule
@@ -23,22 +23,24 @@ MISSING = Finding(ROWS, "missing", "no rows at all", 0, 3, "are missing")
 
 @dataclass
 class Memory:
-    """What one period hands on to the next. Ranges of slots are given by their first and end."""
+    """What one period hands on to the next. A range of time bins is its first and end."""
 
     open: dict[str, dict[str, Any]] = field(default_factory=dict)  # `since`, `age` and `fault`
     spoilt: dict[str, list[list[int]]] = field(default_factory=dict)
 
     def left_out(self, first: int, end: int) -> dict[str, set[int]]:
-        ranges = {name: list(spans) for name, spans in self.spoilt.items()}
+        """By column, the time bins in a range that must not count as normal."""
+        ranges = {name: list(pairs) for name, pairs in self.spoilt.items()}
         for name, change in self.open.items():
             ranges.setdefault(name, []).append([change["since"], end])
         return {
-            name: {slot for start, stop in spans for slot in range(max(start, first), stop)}
-            for name, spans in ranges.items()
+            name: {time_bin for start, stop in pairs for time_bin in range(max(start, first), stop)}
+            for name, pairs in ranges.items()
         }
 
 
 def first_needed(schedule: Schedule, period: int, memory: Memory) -> int:
+    """The earliest period whose summaries the judgement of `period` needs."""
     since = min((change["since"] for change in memory.open.values()), default=np.inf)
     began = int(schedule.edges.searchsorted(since, "right")) - 1
     return max(
@@ -56,24 +58,24 @@ def follow(
     names: Mapping[str, Mapping[int, str]],
     accept: Collection[str],
 ) -> dict[str, Any]:
-    """The period's record. `memory` is brought up to date."""
-    span, slots = (
-        schedule.span(first_needed(schedule, period, memory), period),
+    """Judge one period, and return its record. `memory` is brought up to date."""
+    window, time_bins = (
+        schedule.window(first_needed(schedule, period, memory), period),
         schedule.members[period],
     )
-    judgement, judged = Judgement([]), span.first_current > 0 and span.end > span.start
-    if not len(slots):
+    judgement, judged = Judgement([]), window.first_current > 0 and window.end > window.start
+    if not len(time_bins):
         judged = not schedule.usually_empty(period)
-        judgement = Judgement([replace(MISSING, since=span.start)] * judged)
+        judgement = Judgement([replace(MISSING, since=window.start)] if judged else [])
     elif judged:
-        judgement = _judged(summaries, schedule, span, memory, alpha, names)
+        judgement = _judged(summaries, schedule, window, memory, alpha, names)
 
     findings, ended = [], {}
     now = {found.column: found for found in judgement.findings}
     for name in [*now, *(name for name in memory.open if name not in now)]:
         found, before = now.get(name), memory.open.get(name)
         if found is None:
-            if judged and len(slots):
+            if judged and len(time_bins):
                 ended[name] = "ended"
             continue
         # A new category may be a new product, so it can become normal like any other change.
@@ -84,24 +86,24 @@ def follow(
             before = memory.open[name] = {"since": found.since, "age": 0}
         before |= {
             "age": before["age"] + 1,
-            "fault": found.kind * bool(found.fault) or before.get("fault", ""),
+            "fault": found.kind if found.fault else before.get("fault", ""),
         }
         if before["age"] > SETTLING and not lasting:
             ended[name] = "normal"
             continue
         if lasting:
-            start = max(found.since, span.start) if before["age"] == 1 else span.start
+            start = max(found.since, window.start) if before["age"] == 1 else window.start
             spoilt = memory.spoilt.setdefault(name, [])
             start = spoilt.pop()[0] if spoilt and spoilt[-1][1] == start else start
-            spoilt.append([start, int(span.edges[-1])])
+            spoilt.append([start, int(window.edges[-1])])
         state = "new" if before["age"] == 1 else "continuing"
         findings.append(asdict(found) | {"since": before["since"], "state": state})
     for name in ended:
         del memory.open[name]
-    rows = sum(schedule.rows[slot] for slot in slots)
+    rows = sum(schedule.rows[time_bin] for time_bin in time_bins)
     return {
         "rows": rows,
-        "unfinished": bool(span.end < span.edges[-1]),
+        "unfinished": bool(window.end < window.edges[-1]),
         "judged": judged,
         "forecast": bool(judgement.readings),
         "findings": findings,
@@ -118,41 +120,42 @@ def follow(
 def _judged(
     summaries: Summaries,
     schedule: Schedule,
-    span: Span,
+    window: Window,
     memory: Memory,
     alpha: float,
     names: Mapping[str, Mapping[int, str]],
 ) -> Judgement:
-    left_out = memory.left_out(span.first, span.start)
-    seen = _aligned(summaries.between(span.first, span.end))
-    slots = np.unique(seen.rows.slots)
-    periods = span.edges.searchsorted(slots, "right") - 1
-    if span.period == 1 or span.end < span.edges[-1] or (np.diff(periods) == 0).any():
-        return judge(seen, span, alpha, left_out=left_out, names=names)
-    # With one date a period, the empty slots between them say nothing.
-    numbers = dict(zip(slots.tolist(), periods.tolist(), strict=True))
-    tallies = {
-        key: Tally(periods[slots.searchsorted(t.slots)] << 32 | t.keys, t.counts)
-        for key, t in seen.tallies.items()
+    """Run the judge on a window, leaving out the past that faults have spoilt."""
+    left_out = memory.left_out(window.first, window.start)
+    seen = _aligned(summaries.between(window.first, window.end))
+    time_bins = np.unique(seen.rows.time_bins)
+    periods = window.edges.searchsorted(time_bins, "right") - 1
+    if window.period == 1 or window.end < window.edges[-1] or (np.diff(periods) == 0).any():
+        return judge(seen, window, alpha, left_out=left_out, names=names)
+    # With one date a period, the empty time bins between them say nothing.
+    numbers = dict(zip(time_bins.tolist(), periods.tolist(), strict=True))
+    histograms = {
+        key: SparseHistogram(periods[time_bins.searchsorted(t.time_bins)] << 32 | t.keys, t.counts)
+        for key, t in seen.histograms.items()
     }
     seen = Summaries(
-        seen.kinds, tallies, {numbers[slot]: sums for slot, sums in seen.links.items()}
+        seen.kinds, histograms, {numbers[time_bin]: sums for time_bin, sums in seen.links.items()}
     )
     left_out = {name: {numbers[s] for s in gone if s in numbers} for name, gone in left_out.items()}
-    plain = replace(span, edges=np.arange(len(span.edges)), end=len(span.edges) - 1, week=1)
+    plain = replace(window, edges=np.arange(len(window.edges)), end=len(window.edges) - 1, week=1)
     judgement = judge(seen, plain, alpha, left_out=left_out, names=names)
     return replace(
-        judgement, findings=[replace(f, since=int(slots[-1])) for f in judgement.findings]
+        judgement, findings=[replace(f, since=int(time_bins[-1])) for f in judgement.findings]
     )
 
 
 def _aligned(summaries: Summaries) -> Summaries:
     """Absent is the same as empty. A column has every row from its first value, and none before."""
-    tallies, rows, kinds = dict(summaries.tallies), summaries.rows, {}
+    histograms, rows, kinds = dict(summaries.histograms), summaries.rows, {}
     for name, kind in summaries.kinds.items():
-        marks = tallies[name, "marks"]
-        if len(filled := marks.slots[marks.keys == PRESENT]):
+        marks = histograms[name, "marks"]
+        if len(filled := marks.time_bins[marks.keys == PRESENT]):
             kinds[name], own = kind, rows.between(filled[0], KEY >> 1)
             if not np.array_equal(own.counts, marks.counts[marks.keys == ALL]):
-                tallies[name, "marks"] = Tally.joined([own, marks[marks.keys != ALL]])
-    return replace(summaries, kinds=kinds, tallies=tallies)
+                histograms[name, "marks"] = SparseHistogram.joined([own, marks[marks.keys != ALL]])
+    return replace(summaries, kinds=kinds, histograms=histograms)

@@ -33,6 +33,7 @@ def reaches(track: TrackFindings, level: str, *, new_only: bool) -> bool | None:
 
 
 def _worse(track: TrackFindings, new_only: bool) -> bool | None:
+    """Whether the model fails the gate; None if it could not be measured."""
     if track.model_answer[0] == WORSE:
         known = [answer for answer in track.answers if answer != CANNOT_TELL]
         if set(track.model) & set(track.accepted_now):
@@ -46,7 +47,7 @@ def _worse(track: TrackFindings, new_only: bool) -> bool | None:
 
 
 def _moved(track: TrackFindings, level: str, new_only: bool) -> bool | None:
-    """From the training period."""
+    """Whether any column has drifted this far from the training period; None if unknown."""
     if not (drifts := [record["drift"] for record in track.records if record["drift"]]):
         return None
     bar = THRESHOLDS[level == "significant"]

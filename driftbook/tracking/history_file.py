@@ -24,7 +24,7 @@ def decoding() -> Iterator[None]:
 
 
 class HistoryFile:
-    """Each table maps a number to a JSON `record` and, for slots, some `summaries` as bytes."""
+    """Each table maps a number to a JSON `record` and, for time bins, some `summaries` as bytes."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run = connection.execute

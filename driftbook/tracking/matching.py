@@ -21,7 +21,7 @@ MANY_TWINS = 0.05  # of the rows; with more, a partial overlap cannot be measure
 
 @dataclass(frozen=True)
 class Match:
-    """One slot's delivered rows, against the stored fragments that they overlap in time."""
+    """One time bin's delivered rows, against the stored fragments that they overlap in time."""
 
     delivered: Fingerprint
     contained: list[Fragment]  # whose every row has come again
@@ -58,14 +58,18 @@ class Match:
 
 def match(
     delivery: Delivery,
-    slot: int,
+    time_bin: int,
     fragments: list[Fragment],
     *,
     of_outcomes: bool,
     any_outcome: bool = False,
 ) -> Match:
-    delivered = delivery.fingerprints[slot, ALL_COUNTED][of_outcomes]
-    first, last = delivery.reach[slot]
+    """Find one time bin's delivered rows, or outcomes, in the stored fragments that overlap.
+
+    With `any_outcome`, a row matches even if its outcome has changed.
+    """
+    delivered = delivery.fingerprints[time_bin, ALL_COUNTED][of_outcomes]
+    first, last = delivery.reach[time_bin]
     overlapping = [
         each
         for each in fragments
@@ -76,7 +80,7 @@ def match(
     def found_in(fragment: Fragment) -> np.ndarray:
         if fragment.fingerprint.checksum is None:
             return np.empty(0, int)
-        keys = delivery.fingerprints[slot, fragment.columns][of_outcomes].keys[free]
+        keys = delivery.fingerprints[time_bin, fragment.columns][of_outcomes].keys[free]
         return np.flatnonzero(free)[fragment.fingerprint.among(keys, any_outcome=any_outcome)]
 
     contained, others, unplaced = [], [], 0
@@ -85,7 +89,7 @@ def match(
         if len(rows := found_in(each)) == each.count:
             contained.append(each)
             free[rows] = False
-        elif each.count <= free.sum() - unplaced and _sample_recurs(each, delivery, slot):
+        elif each.count <= free.sum() - unplaced and _sample_recurs(each, delivery, time_bin):
             contained.append(each)
             unplaced += each.count
         else:
@@ -97,12 +101,12 @@ def match(
     return Match(delivered, contained, others, known)
 
 
-def _sample_recurs(fragment: Fragment, delivery: Delivery, slot: int) -> bool:
+def _sample_recurs(fragment: Fragment, delivery: Delivery, time_bin: int) -> bool:
     """Rows from a history of version 1 are known only by the sample in their summaries."""
     if fragment.of_outcomes or fragment.fingerprint.checksum is not None:
         return False
-    old = unpack(fragment.packed).tallies[ROWS, "contents"]
-    new = delivery.summaries.tallies[ROWS, "contents"].between(slot, slot + 1)
+    old = unpack(fragment.packed).histograms[ROWS, "contents"]
+    new = delivery.summaries.histograms[ROWS, "contents"].between(time_bin, time_bin + 1)
     if np.array_equal(old.cells, new.cells) and np.array_equal(old.counts, new.counts):
         return True
     old = old[old.keys <= (new.keys[-1] if len(new.keys) == SAMPLED_ROWS else KEY)]
@@ -129,7 +133,7 @@ def beyond_coincidence(matches: Collection[Match], least_chance: float = 0) -> b
 
 
 def twin_share(matches: Collection[Match]) -> float:
-    """The share of rows that have an exact copy in their slot, on the side that has more."""
+    """The share of rows that have an exact copy in their time bin, on the side that has more."""
     delivered = [each.delivered.keys for each in matches]
     stored = [
         np.concatenate([NO_KEYS, *(f.fingerprint.keys for f in m.overlapping)]) for m in matches

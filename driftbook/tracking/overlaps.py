@@ -11,7 +11,7 @@ from driftbook.tracking.delivery import Delivery
 from driftbook.tracking.fragments import Fragment
 from driftbook.tracking.matching import MANY_TWINS, Match, beyond_coincidence, match, twin_share
 
-MOST_LISTED = 5  # slots in a refusal
+MOST_LISTED = 5  # time bins in a refusal
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Step:
-    """For one slot's rows or outcomes: what goes, and whether the delivery is taken."""
+    """For one time bin's rows or outcomes: what goes, and whether the delivery is taken."""
 
     counts: Counter[str] = field(default_factory=Counter)
     dropped: list[Fragment] = field(default_factory=list)
@@ -37,52 +37,52 @@ def steps_for(
     choices: Choices,
     history_rows: dict[int, int],
 ) -> dict[int, tuple[Step, Step]]:
-    """For each slot, a step for its rows and one for its outcomes; or an `InputError`."""
+    """For each time bin, a step for its rows and one for its outcomes; or an `InputError`."""
     rows = _matched_rows(stored, delivery, history_rows)
     labelled = {
-        slot: match(delivery, slot, old, of_outcomes=True, any_outcome=True)
-        for slot, old in stored.items()
+        time_bin: match(delivery, time_bin, old, of_outcomes=True, any_outcome=True)
+        for time_bin, old in stored.items()
     }
     repeats_are_real = beyond_coincidence(labelled.values())
     many_twins = twin_share(labelled.values()) > MANY_TWINS
 
     steps, unclear_rows, unclear_outcomes = {}, {}, {}
-    for slot, old in stored.items():
-        outcomes = match(delivery, slot, old, of_outcomes=True)
-        changed = labelled[slot].found > outcomes.found
-        had_rows = history_rows.get(slot, 0)
+    for time_bin, old in stored.items():
+        outcomes = match(delivery, time_bin, old, of_outcomes=True)
+        changed = labelled[time_bin].found > outcomes.found
+        had_rows = history_rows.get(time_bin, 0)
         unlabelled = had_rows - sum(each.count for each in old if each.of_outcomes)
-        for_outcomes = outcomes.delivered.count == rows[slot].delivered.count
+        for_outcomes = outcomes.delivered.count == rows[time_bin].delivered.count
         innocent = (for_outcomes and (changed or unlabelled > 0)) or _starts_late(
-            rows[slot], delivery.reach[slot][0]
+            rows[time_bin], delivery.reach[time_bin][0]
         )
-        if (of_rows := _of_rows(rows[slot], choices, innocent=innocent)) is None:
-            unclear_rows[slot] = rows[slot]
+        if (of_rows := _of_rows(rows[time_bin], choices, innocent=innocent)) is None:
+            unclear_rows[time_bin] = rows[time_bin]
             continue
 
         did = of_rows.counts
         unlabelled += did["added"] + did["replacements"] - did["replaced"]
         if did["replaced"]:
             of_outcomes = _replacing_outcomes(outcomes, unlabelled)
-        elif not (rows[slot].found or choices.outcomes):  # new rows have new outcomes
+        elif not (rows[time_bin].found or choices.outcomes):  # new rows have new outcomes
             of_outcomes = _adding_outcomes(outcomes.as_coincidence(), unlabelled)
         else:
             doubtful = changed
-            if rows[slot].others and not repeats_are_real:
+            if rows[time_bin].others and not repeats_are_real:
                 outcomes, doubtful = (
                     outcomes.as_coincidence(),
-                    many_twins and labelled[slot].found > 0,
+                    many_twins and labelled[time_bin].found > 0,
                 )
-            outcomes, unknown = _without_unknowns(outcomes, rows[slot], delivery)
+            outcomes, unknown = _without_unknowns(outcomes, rows[time_bin], delivery)
             must_ask = outcomes.fresh and (doubtful or unknown) and not choices.append
             of_outcomes = None if must_ask else _adding_outcomes(outcomes, unlabelled)
             # Outcomes are stored as sums, so they can be replaced only all together.
             if not of_outcomes and choices.replace and outcomes.delivered.count >= outcomes.stored:
                 of_outcomes = _replacing_outcomes(outcomes, unlabelled)
         if of_outcomes is None:
-            unclear_outcomes[slot] = outcomes, had_rows
+            unclear_outcomes[time_bin] = outcomes, had_rows
         else:
-            steps[slot] = of_rows, of_outcomes
+            steps[time_bin] = of_rows, of_outcomes
     _refuse(delivery, unclear_rows, unclear_outcomes)
     return steps
 
@@ -90,10 +90,14 @@ def steps_for(
 def _matched_rows(
     stored: dict[int, list[Fragment]], delivery: Delivery, history_rows: dict[int, int]
 ) -> dict[int, Match]:
-    rows = {slot: match(delivery, slot, old, of_outcomes=False) for slot, old in stored.items()}
+    """Each time bin's match, without those that chance or a change of clocks explains."""
+    rows = {
+        time_bin: match(delivery, time_bin, old, of_outcomes=False)
+        for time_bin, old in stored.items()
+    }
     seen = sum(history_rows.values()) + sum(each.delivered.count for each in rows.values())
     if not beyond_coincidence(rows.values(), least_chance=1 / seen):
-        rows = {slot: each.as_coincidence() for slot, each in rows.items()}
+        rows = {time_bin: each.as_coincidence() for time_bin, each in rows.items()}
     # When the clocks go back, the next hour has the times of the last one.
     first = min(rows)
     if rows[first].others and not rows[first].found and first == max(history_rows):
@@ -131,7 +135,7 @@ def _of_rows(rows: Match, choices: Choices, *, innocent: bool) -> Step | None:
 def _without_unknowns(outcomes: Match, rows: Match, delivery: Delivery) -> tuple[Match, bool]:
     """The match, and whether some stored outcomes could come again without being recognised.
 
-    Such outcomes give way if all of the slot's rows have come again, with at least as many.
+    Such outcomes give way if all of the time bin's rows have come again, with at least as many.
     """
     unknown = [
         each
@@ -173,12 +177,13 @@ def _merging(found: Match, counts: Counter[str]) -> Step:
 def _refuse(
     delivery: Delivery, rows: dict[int, Match], outcomes: dict[int, tuple[Match, int]]
 ) -> None:
+    """Raise an `InputError` that lists the unclear time bins, if there are any."""
     label, unit = delivery.plan.calendar.label, delivery.plan.unit
     append, replace = option("append", True), option("replace", True)
     if rows:
         listed = {
-            slot: f"{each.stored:,} stored, {each.delivered.count:,} sent, {each.found:,} in both"
-            for slot, each in rows.items()
+            time_bin: f"{m.stored:,} stored, {m.delivered.count:,} sent, {m.found:,} in both"
+            for time_bin, m in rows.items()
         }
         what = "rows overlap stored ones"
         advice = f"Use {append} to add them, or {replace} to put them in place of the stored ones."
@@ -186,8 +191,8 @@ def _refuse(
             advice += f" If they only bring outcomes, use {option('outcomes', True)}."
     elif outcomes:
         listed = {
-            slot: f"{had:,} rows and {each.stored:,} outcomes stored, {each.delivered.count:,} sent"
-            for slot, (each, had) in outcomes.items()
+            time_bin: f"{had:,} rows and {m.stored:,} outcomes stored, {m.delivered.count:,} sent"
+            for time_bin, (m, had) in outcomes.items()
         }
         what = "outcomes outnumber the rows, or may repeat or change stored ones,"
         advice = (
@@ -196,8 +201,10 @@ def _refuse(
         )
     else:
         return
-    some = "; ".join(f"{label(slot)} ({text})" for slot, text in list(listed.items())[:MOST_LISTED])
+    some = "; ".join(
+        f"{label(time_bin)} ({text})" for time_bin, text in list(listed.items())[:MOST_LISTED]
+    )
     if len(listed) > MOST_LISTED:
         some += f"; and {len(listed) - MOST_LISTED:,} more, up to {label(max(listed))}"
-    where = f"{len(listed):,} {unit}{'s' * (len(listed) > 1)}"
+    where = f"{len(listed):,} {unit}{'s' if len(listed) > 1 else ''}"
     raise InputError(f"These {what} in {where}: {some}. The history is unchanged. {advice}")

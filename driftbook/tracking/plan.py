@@ -69,7 +69,7 @@ class Plan:
     """`time` is a column, or the columns of a year, a month and perhaps a day."""
 
     time: list[str]
-    unit: str  # of a slot: a day, an hour, or a step of `size` in a plain number
+    unit: str  # of a time bin: a day, an hour, or a step of `size` in a plain number
     size: float = 1
     target: str | None = None
     score: str | list[str] | None = None  # a list has a probability for each class
@@ -127,7 +127,7 @@ def planned(
             f"This history goes by {', '.join(plan.time)}; another time needs a new one."
         )
     known = {name_key(name): str(name) for name in [*table, *plan.columns]}
-    awaited = [target] * (patient and name_key(target) not in known)
+    awaited = [target] if patient and name_key(target) not in known else []
     scores = list(map(str, find(replace(plan, score=score).scores, known.values())))
     plan = replace(
         plan,

@@ -1,4 +1,4 @@
-"""A model's quality in each period, from tallies of its scores that merge like any others."""
+"""A model's quality in each period, from histograms of its scores that merge like any others."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from driftbook.harm import measures, scored
 from driftbook.harm.findings import CANNOT_TELL, WORSE, gravest
 from driftbook.history import Summaries
 from driftbook.history.histograms import (
-    Tally,
+    SparseHistogram,
     binned,
     category_keys,
     number_keys,
@@ -38,9 +38,10 @@ Quality = dict[str, float]
 
 
 def task_of(truth: pd.Series, said: pd.DataFrame) -> list | None:
-    """What the scores are, and the hash of the outcome that high ones mean; None if too few say.
+    """The kind of prediction, and what its scores mean; None if too few outcomes show that.
 
-    Of several scores, it has the hash of each one's outcome, unless their names say.
+    The meaning is the hash of the outcome that high scores predict. For several scores it is the
+    hash of each one's outcome, or None if their names say.
     """
     known = truth.notna() & said.notna().all(axis=1)
     if known.sum() < FEWEST_OUTCOMES or truth[known].nunique() < 2:
@@ -61,23 +62,26 @@ def _hashes(cells: pd.Series) -> np.ndarray:
 
 
 def counted(
-    slots: np.ndarray, truth: pd.Series, said: pd.DataFrame, task: list | None
+    time_bins: np.ndarray, truth: pd.Series, said: pd.DataFrame, task: list | None
 ) -> Summaries:
-    """Of the rows with an outcome: their losses, and their scores apart for each outcome."""
+    """Histograms, by time bin, of the labelled rows' losses and of their scores by outcome."""
     known = (truth.notna() & said.notna().all(axis=1)).to_numpy()
     if task is None or not known.any():
         return Summaries()
-    slots, parts = slots[known], _aspects(truth[known], said[known], *task)
+    time_bins, parts = time_bins[known], _aspects(truth[known], said[known], *task)
     finite = {aspect: np.isfinite(values) for aspect, values in parts.items()}
     keys = {
         aspect: binned(number_keys(parts[aspect][rows]), BIN) for aspect, rows in finite.items()
     }
-    return Summaries({}, {(MODEL, a): Tally.of(slots[finite[a]], keys[a]) for a in parts})
+    return Summaries(
+        {}, {(MODEL, a): SparseHistogram.of(time_bins[finite[a]], keys[a]) for a in parts}
+    )
 
 
 def _aspects(
     truth: pd.Series, said: pd.DataFrame, kind: str, meaning: int | list | None
 ) -> dict[str, np.ndarray]:
+    """For each histogram to be kept, a value for every row; NaN where the row is not counted."""
     if kind == "probabilities":
         chances = scored.class_probabilities(said)
         if isinstance(meaning, list):
@@ -86,14 +90,14 @@ def _aspects(
             places, _, classes = codes(truth, truth.iloc[:0])
             outcomes = np.array(scored.columns_by_name(classes, list(said)))[places.astype(int)]
         parts = {
-            "losses": (chances.argmax(axis=1) != outcomes) * 1.0,
+            "losses": (chances.argmax(axis=1) != outcomes).astype(float),
             "confidence": chances.max(axis=1),
         }
         for column, each in enumerate(chances.T):
             parts |= _by_outcome(_odds(each), outcomes == column, f" {column}")
         return parts
     if kind == "class":
-        return {"losses": (_hashes(truth) != _hashes(said.iloc[:, 0])) * 1.0}
+        return {"losses": (_hashes(truth) != _hashes(said.iloc[:, 0])).astype(float)}
     if (scores := as_numbers(said.iloc[:, 0])) is None:
         return {}
     if kind == "amount":
@@ -127,25 +131,25 @@ def _by_outcome(scores: np.ndarray, happened: np.ndarray, which: str = "") -> di
 
 
 def measured(summaries: Summaries, first: int, end: int, task: list | None) -> Quality:
-    """The number of `outcomes` in some slots and, if they are enough, the model's measures."""
+    """The number of `outcomes` in some time bins and, if they are enough, the model's measures."""
     pooled = {}
-    for (name, aspect), tally in summaries.tallies.items():
+    for (name, aspect), histogram in summaries.histograms.items():
         if name == MODEL:
-            part = tally.between(first, end)
-            pooled[aspect] = Tally.pooled(part.keys, part.counts)
-    rows = {aspect: int(tally.counts.sum()) for aspect, tally in pooled.items()}
+            part = histogram.between(first, end)
+            pooled[aspect] = SparseHistogram.pooled(part.keys, part.counts)
+    rows = {aspect: int(histogram.counts.sum()) for aspect, histogram in pooled.items()}
     count = rows.get("losses", sum(rows.values()))
     found: Quality = {"outcomes": count}
     if task is None or count < FEWEST_OUTCOMES:
         return found
-    values = {aspect: numbers_of(tally.keys) for aspect, tally in pooled.items()}
+    values = {aspect: numbers_of(histogram.keys) for aspect, histogram in pooled.items()}
 
     def total(aspect: str, each: np.ndarray) -> float:
         return float(pooled[aspect].counts @ each / count)
 
     if task[0] == "amount":
         found["error"] = total("losses", values["losses"])
-        if rows.get("errors") == count:  # slots stored without them give no bias
+        if rows.get("errors") == count:  # time bins stored without them give no bias
             errors = values["errors"]
             median = errors[pooled["errors"].counts.cumsum().searchsorted(count / 2)]
             found |= {
@@ -167,7 +171,8 @@ def measured(summaries: Summaries, first: int, end: int, task: list | None) -> Q
     return found
 
 
-def _auc(yes: Tally, no: Tally) -> float:
+def _auc(yes: SparseHistogram, no: SparseHistogram) -> float:
+    """The area under the ROC curve, from histograms of the positives' and negatives' scores."""
     running = np.append(0, no.counts.cumsum())
     beaten = sum(running[no.keys.searchsorted(yes.keys, side)] for side in ("left", "right"))
     return float(np.average(beaten, weights=yes.counts) / 2 / running[-1])
@@ -183,11 +188,12 @@ def answers(qualities: list[Quality]) -> list[str]:
         }
         each |= {CANNOT_TELL} if not fields.keys() - set(measures.LEVELS) else set()
         found.append(gravest(each))
-        past += [quality] * (bool(fields) and found[-1] != WORSE)
+        past += [quality] if bool(fields) and found[-1] != WORSE else []
     return found
 
 
 def _answer(name: str, quality: Quality, past: list[Quality], alpha: float) -> str:
+    """Worse, no worse or cannot tell, by a t prediction interval from the `past` periods."""
     past = [each for each in past if FIELDS[name] in each]
     if len(past) < FEWEST_PERIODS:
         return CANNOT_TELL
@@ -205,6 +211,9 @@ def _answer(name: str, quality: Quality, past: list[Quality], alpha: float) -> s
     # A period whose outcomes are still few is less sure than the others.
     scatter *= np.sqrt(max(usual["outcomes"] / quality["outcomes"], 1) + 1 / len(past))
     margin = stdtrit(len(past) - 1, 1 - alpha / 2) * scatter
-    margin = max(margin, -np.log(alpha) / quality["outcomes"] * ("error" not in quality))
+    if "error" not in quality:  # the rule of three, for a rate that has shown no mistakes
+        margin = max(margin, -np.log(alpha) / quality["outcomes"])
     matters = measures.loss_that_matters(name, basis)
-    return measures.answered(name, usual[FIELDS[name]], quality[FIELDS[name]], margin, matters)[0]
+    return measures.non_inferiority(
+        name, usual[FIELDS[name]], quality[FIELDS[name]], margin, matters
+    )[0]

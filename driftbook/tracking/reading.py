@@ -23,7 +23,7 @@ from driftbook.tracking.delivery import (
     dated_rows,
     delivered,
     has_outcome,
-    rows_by_slot,
+    rows_by_time_bin,
     summarised,
 )
 from driftbook.tracking.plan import Plan, Settings
@@ -36,7 +36,7 @@ def in_pieces(table: Any, encoding: str | None) -> tuple[str, list[Any], str | N
         return "the history", [], None
     if isinstance(paths, list | tuple) and paths and isinstance(paths[0], str | PathLike):
         first, *others = file_labels(paths)
-        name = first + f" and {len(others):,} more" * bool(others)
+        name = first + (f" and {len(others):,} more" if others else "")
         return name, pieces_of(paths, encoding), None
     is_lazy = hasattr(table, "collect_schema") and hasattr(table, "collect")
     frame, index = with_date_index(as_frame(table.collect() if is_lazy else table))
@@ -167,7 +167,7 @@ class Reading:
         return replace(whole, summaries=merged(waiting))
 
     def again(self, plan: Plan, wanted: dict[int, np.ndarray], of_outcomes: bool) -> Delivery:
-        """Only the rows in some masks, each of which runs over a slot's rows or its outcomes."""
+        """Only the rows in some masks, each over one time bin's rows or its outcomes."""
         remaining, settings = dict(wanted), self.reader.settings
 
         def part(piece: Any) -> Delivery:
@@ -175,12 +175,12 @@ class Reading:
             if frame.empty:
                 return Delivery(plan)
             table, times = dated_rows(frame, plan)
-            slots, chosen = plan.calendar.slots(times), np.zeros(len(table), bool)
+            time_bins, chosen = plan.calendar.time_bins(times), np.zeros(len(table), bool)
             counted = np.flatnonzero(has_outcome(table, plan) | (not of_outcomes))
-            for slot, places in rows_by_slot(slots[counted]).items():
-                if slot in remaining:
-                    chosen[counted[places]], remaining[slot] = np.split(
-                        remaining[slot], [len(places)]
+            for time_bin, places in rows_by_time_bin(time_bins[counted]).items():
+                if time_bin in remaining:
+                    chosen[counted[places]], remaining[time_bin] = np.split(
+                        remaining[time_bin], [len(places)]
                     )
             return summarised(table[chosen], times[chosen], plan, settings, {})
 
@@ -188,4 +188,4 @@ class Reading:
 
 
 def _cells(summaries: Summaries) -> int:
-    return sum(len(tally.cells) for tally in summaries.tallies.values())
+    return sum(len(histogram.cells) for histogram in summaries.histograms.values())

@@ -9,7 +9,7 @@ from driftbook.errors import InputError
 from driftbook.tracking import quality, training
 from driftbook.tracking.feeding import Receipt
 from driftbook.tracking.following import SOUND_PAST, Memory, first_needed, follow
-from driftbook.tracking.fragments import Slots
+from driftbook.tracking.fragments import TimeBins
 from driftbook.tracking.history_file import HistoryFile, decoding
 from driftbook.tracking.plan import Plan, Settings
 from driftbook.tracking.schedule import Schedule
@@ -34,6 +34,7 @@ def latest_index(records: list[Record]) -> int:
 
 
 def still_valid(stored: dict[int, Record], schedule: Schedule, changed: set[int]) -> list[Record]:
+    """The stored records of the periods before the first one that has changed."""
     records, first_change = [], min(changed, default=2**62)
     for period, (start, end) in enumerate(pairwise(schedule.edges.tolist())):
         record, rows = stored.get(start), sum(schedule.rows[s] for s in schedule.members[period])
@@ -47,30 +48,30 @@ def still_valid(stored: dict[int, Record], schedule: Schedule, changed: set[int]
 
 def completed(
     records: list[Record],
-    slots: Slots,
+    time_bins: TimeBins,
     schedule: Schedule,
     plan: Plan,
     settings: Settings,
     names: dict[str, dict[int, str]],
     stage: Callable[[str], None],
 ) -> list[Record]:
-    """`records` and those of the later periods, which are stored too."""
+    """Judge the periods that follow `records`, store them, and return all the records."""
     edges, label, records = schedule.edges.tolist(), plan.calendar.label, list(records)
-    slots.history.remove("periods", edges[len(records)] if records else -(2**62))
+    time_bins.history.remove("periods", edges[len(records)] if records else -(2**62))
     memory = Memory(**deepcopy(records[-1]["memory"])) if records else Memory()
     reference, trained, until = {}, (0, 0), 0
     kinds = {name: kind for name, kind in plan.kinds.items() if name not in settings.ignore}
     if settings.training is not None:
-        trained = training.named_slots(settings.training, plan.calendar, "training")
-        if not any(trained[0] <= slot < trained[1] for slot in schedule.rows):
+        trained = training.named_time_bins(settings.training, plan.calendar, "training")
+        if not any(trained[0] <= time_bin < trained[1] for time_bin in schedule.rows):
             raise InputError(f"There are no rows in the training period {settings.training}.")
-        reference = training.pooled(slots.summaries(*trained, kinds), *trained)
+        reference = training.pooled(time_bins.summaries(*trained, kinds), *trained)
     for period in range(len(records), len(edges) - 1):
         stage(f"Judging, {10 * period // len(edges)}0%")
         if period >= until:
             until = min(period + LOADED_AHEAD, len(edges) - 1)
             first = max(min(first_needed(schedule, period, memory), period - SOUND_PAST), 0)
-            summaries = slots.summaries(edges[first], edges[until], kinds)
+            summaries = time_bins.summaries(edges[first], edges[until], kinds)
         start, end = edges[period : period + 2]
         record = follow(summaries, schedule, period, memory, settings.alpha, names, settings.accept)
         now = training.pooled(summaries, start, end) if reference and start >= trained[1] else {}
@@ -84,7 +85,7 @@ def completed(
                 if name in reference
             },
         }
-        slots.history.put("periods", start, record)
+        time_bins.history.put("periods", start, record)
         records.append(record)
     return records
 

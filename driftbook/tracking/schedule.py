@@ -1,4 +1,4 @@
-"""Stored slots as periods: how long those are, which there are, and whether the last is over."""
+"""Time bins as periods: how long those are, which there are, and whether the last is over."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from driftbook.errors import InputError, option
-from driftbook.history import Span
+from driftbook.history import Window
 from driftbook.history.calendars import (
     CYCLES,
     DAY,
@@ -27,12 +27,15 @@ STRAY_GAP, STRAYS = 90, 0.01  # usual steps, and share of the rows
 
 
 def without_strays(rows: dict[int, int]) -> dict[int, int]:
-    """A few rows dated in 1900 would add empty periods; a few dated ahead would be the latest."""
-    slots = np.array(sorted(rows))
-    counts, steps = np.array([rows[slot] for slot in slots]), np.diff(slots)
+    """The row count of each time bin, without a few rows dated far from the rest.
+
+    Rows dated in 1900 would add empty periods, and rows dated ahead would make the latest one.
+    """
+    time_bins = np.array(sorted(rows))
+    counts, steps = np.array([rows[time_bin] for time_bin in time_bins]), np.diff(time_bins)
     before = counts.cumsum()[:-1]  # each step
     after, few = counts.sum() - before, STRAYS * counts.sum()
-    far = steps > STRAY_GAP * max(spacing(slots), 4)
+    far = steps > STRAY_GAP * max(spacing(time_bins), 4)
     first = np.flatnonzero(far & (before < few)).max(initial=-1) + 1
 
     # A long pause may end with one full delivery, which is no stray.
@@ -47,14 +50,14 @@ def without_strays(rows: dict[int, int]) -> dict[int, int]:
     ahead = is_gap & scattered & (after <= max(2 * few, half_usual))
     ahead[:last_full] = False
     ahead |= (steps > 40 * STRAY_GAP) & far & (after < few)
-    end = np.flatnonzero(ahead).min(initial=len(slots) - 1) + 1
-    return {int(slot): rows[slot] for slot in slots[first:end]}
+    end = np.flatnonzero(ahead).min(initial=len(time_bins) - 1) + 1
+    return {int(time_bin): rows[time_bin] for time_bin in time_bins[first:end]}
 
 
 def usual_length(calendar: Calendar, rows: dict[int, int], *, kept: bool) -> str:
-    """Weeks if there are enough of them. A history that starts with one week will get more."""
-    slots = np.array(sorted(rows))
-    reach, step = int(np.ptp(slots)) + 1, spacing(slots)
+    """The default period: a week if there are enough weeks, or will be in a `kept` history."""
+    time_bins = np.array(sorted(rows))
+    reach, step = int(np.ptp(time_bins)) + 1, spacing(time_bins)
     if calendar.unit != "day":
         return "hour" if calendar.unit == "hour" else str(int(max(step, np.ceil(reach / 500))))
     if (unit := unit_for(step * DAY)) != "day":
@@ -66,7 +69,7 @@ def usual_length(calendar: Calendar, rows: dict[int, int], *, kept: bool) -> str
 
 @dataclass(frozen=True)
 class Schedule:
-    """`rows` and `latest` give each stored slot's number of rows and its last time."""
+    """`rows` and `latest` give each stored time bin's number of rows and its last time."""
 
     calendar: Calendar
     every: str
@@ -75,22 +78,22 @@ class Schedule:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        """The slot at which each period starts, and the one after the last."""
+        """The time bin at which each period starts, and the one after the last."""
         ends = np.array([min(self.rows), max(self.rows)])
         periods = self.calendar.periods(self.every)
-        first, last = periods.slots(self.calendar.times(ends))
+        first, last = periods.time_bins(self.calendar.times(ends))
         if last - first >= MOST_PERIODS:
             raise InputError(
                 f"That makes {last - first + 1:,} periods; the limit is {MOST_PERIODS:,}. "
                 f"Choose longer ones with {option('every')}."
             )
-        return self.calendar.slots(periods.times(np.arange(first, last + 2)))
+        return self.calendar.time_bins(periods.times(np.arange(first, last + 2)))
 
     @cached_property
     def members(self) -> list[np.ndarray]:
-        """Each period's slots that have rows."""
-        slots = np.array(sorted(self.rows))
-        return np.split(slots, slots.searchsorted(self.edges[1:-1]))
+        """Each period's time bins that have rows."""
+        time_bins = np.array(sorted(self.rows))
+        return np.split(time_bins, time_bins.searchsorted(self.edges[1:-1]))
 
     @property
     def cycles(self) -> tuple[tuple[int, ...], int]:
@@ -107,12 +110,14 @@ class Schedule:
     @cached_property
     def barely_begun(self) -> bool:
         """Whether the last period has so few rows that they may all be misdated."""
-        *earlier, last = (sum(self.rows[slot] for slot in slots) for slots in self.members[-9:])
+        *earlier, last = (
+            sum(self.rows[time_bin] for time_bin in time_bins) for time_bins in self.members[-9:]
+        )
         few = min(FEWEST_ROWS, np.median(earlier) / 10) if earlier else 0
         return bool(last < few and len(self.members[-1]) <= 2)
 
     def seen_until(self, period: int) -> int:
-        """The slot after the last one that is all there."""
+        """The time bin after the last one that is all there."""
         if period < len(self.members) - 1:
             return int(self.edges[period + 1])
         last, earlier = int(self.members[-1][-1]), sorted(self.rows)[-15:-1]
@@ -126,8 +131,8 @@ class Schedule:
             return last
         # Tables stop on Fridays, or have one date a month, and their periods are then over.
         pairs = list(zip(self.members[:-1], self.edges[1:-1], strict=True))[-8:]
-        left = [end - slots[-1] for slots, end in pairs if len(slots)]
-        single = all(len(slots) <= 1 for slots, _ in pairs) and self.every in MONTHS
+        left = [end - time_bins[-1] for time_bins, end in pairs if len(time_bins)]
+        single = all(len(time_bins) <= 1 for time_bins, _ in pairs) and self.every in MONTHS
         over = self.edges[-1] - last <= (np.median(left) + 3 * single if left else 1)
         return int(self.edges[-1]) if over else last + 1
 
@@ -140,15 +145,16 @@ class Schedule:
         alike = self.members[period % cycle : period : cycle][-8:]
         if period < cycle:  # nothing is known yet of this day of the week
             return True
-        return bool(sum(not len(slots) for slots in alike) > len(alike) / 3)
+        return bool(sum(not len(time_bins) for time_bins in alike) > len(alike) / 3)
 
-    def span(self, first: int, period: int) -> Span:
+    def window(self, first: int, period: int) -> Window:
+        """The periods from `first` to `period`, of which the last is to be judged."""
         end, cycles = self.seen_until(period), CYCLES[self.calendar.unit][0]
         week = cycles[-1 if self.calendar.unit == "hour" else 0]
         ragged = (
             end < self.edges[period + 1]
             and end > self.members[period].max(initial=end) > self.edges[period]
         )
-        return Span(
+        return Window(
             self.edges[first : period + 2], period - first, end, *self.cycles, week, bool(ragged)
         )

@@ -6,14 +6,14 @@ import pandas as pd
 from driftbook.errors import InputError, option
 from driftbook.history import Kind, Summaries
 from driftbook.history.calendars import Calendar
-from driftbook.history.histograms import FINEST, Tally, binned
+from driftbook.history.histograms import FINEST, SparseHistogram, binned
 from driftbook.tables.pairing.privacy import FEWEST_ROWS
 
 THRESHOLDS = 0.1, 0.2  # shares of rows, from which drift is low and significant
 
 
-def named_slots(named: str, calendar: Calendar, argument: str) -> tuple[int, int]:
-    """The first slot of a period such as 2013Q1, or of FIRST..LAST, and the slot after its last."""
+def named_time_bins(named: str, calendar: Calendar, argument: str) -> tuple[int, int]:
+    """The half-open range of time bins in a period such as 2013Q1, or in FIRST..LAST."""
     first, _, last = named.partition("..")
     try:
         if calendar.unit == "step":
@@ -26,21 +26,22 @@ def named_slots(named: str, calendar: Calendar, argument: str) -> tuple[int, int
             f"{option(argument)} is a period such as 2013, 2013Q1, 2013-01 or "
             f"2013-01-07..2013-03-31, not {named!r}."
         ) from None
-    start, end = calendar.slots(np.array(times)).tolist()
+    start, end = calendar.time_bins(np.array(times)).tolist()
     return start, end + 1
 
 
-def pooled(summaries: Summaries, first: int, end: int) -> dict[str, Tally]:
+def pooled(summaries: Summaries, first: int, end: int) -> dict[str, SparseHistogram]:
+    """Each column's histogram over a range of time bins, if it has enough rows."""
     found = {}
     for name, kind in summaries.kinds.items():
-        part = summaries.tallies[name, "values"].between(first, end)
+        part = summaries.histograms[name, "values"].between(first, end)
         if kind in (Kind.NUMBER, Kind.CATEGORY) and part.counts.sum() >= FEWEST_ROWS:
-            found[name] = Tally.pooled(part.keys, part.counts)
+            found[name] = SparseHistogram.pooled(part.keys, part.counts)
     return found
 
 
-def distance(old: Tally, new: Tally, kind: Kind) -> float:
-    """The share of rows that must cross some cut, or change category, less what chance gives."""
+def distance(old: SparseHistogram, new: SparseHistogram, kind: Kind) -> float:
+    """KS distance for numbers or total variation for categories, less its chance part."""
     marker = max(int((side.cells & -side.cells).max(initial=FINEST)) for side in (old, new))
     keys = [binned(side.cells, marker) for side in (old, new)]
     bins = np.union1d(*keys)

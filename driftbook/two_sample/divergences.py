@@ -18,7 +18,7 @@ def smoothed_shares(counts: np.ndarray) -> np.ndarray:
 
 
 def js_of_shares(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """Jensen-Shannon divergence in bits along the last axis."""
+    """Jensen-Shannon divergence in bits between probability vectors, along the last axis."""
     return np.maximum(js_terms(p, q).sum(axis=-1), 0)
 
 

@@ -25,7 +25,10 @@ def rank_of(scores: Any, thresholds: Sequence[float] = THRESHOLDS) -> Any:
 
 
 def rank_of_change(effect: Any, high: Any, thresholds: Sequence[float] = THRESHOLDS) -> Any:
-    """The same for a change that is more than chance. It is none only if its whole interval is."""
+    """The position in `LEVELS` of a real change, whose interval ends at `high`.
+
+    It is none only if its whole interval is below the first threshold.
+    """
     return rank_of(np.maximum(effect, np.minimum(high, thresholds[0])), thresholds)
 
 

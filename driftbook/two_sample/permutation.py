@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 
 def permutation_p_value(observed: ArrayLike, shuffled: np.ndarray) -> np.ndarray:
-    """The share of splits, the real one included, whose statistic is at least `observed`.
+    """The permutation p-value, (1 + exceedances) / (1 + draws).
 
     Equal splits can differ in their last digits, so values within rounding count as ties.
     Several tests may each have a row of `shuffled`.

@@ -14,22 +14,27 @@ MOST_LISTED_BINS = 8192
 HUGE = 1e290  # sums of larger values could overflow
 
 
-def sort_present(values: np.ndarray) -> np.ndarray:
+def sorted_without_nan(values: np.ndarray) -> np.ndarray:
     """A sorted copy in double precision, without the missing values."""
     values = np.sort(values).astype(float, copy=False)
     return values[: values.searchsorted(np.nan)]
 
 
-def largest_gap(
+def ks_statistic(
     a: np.ndarray, b: np.ndarray, rows: tuple[np.ndarray, np.ndarray] | None = None
 ) -> float:
-    """The KS statistic. `rows` has running totals, from 0, if values stand for several rows."""
+    """The two-sample Kolmogorov-Smirnov statistic of sorted samples `a` and `b`.
+
+    For weighted samples, `rows` has each one's cumulative weights, starting from 0.
+    """
     n, m = (len(a), len(b)) if rows is None else (rows[0][-1], rows[1][-1])
     flipped = None if rows is None else (rows[1], rows[0])
-    return max(_largest_lead(a, b, rows), _largest_lead(b, a, flipped), 0) / float(n * m)
+    return max(_one_sided_ks(a, b, rows), _one_sided_ks(b, a, flipped), 0) / float(n * m)
 
 
-def _largest_lead(a: np.ndarray, b: np.ndarray, rows: tuple[np.ndarray, np.ndarray] | None) -> int:
+def _one_sided_ks(a: np.ndarray, b: np.ndarray, rows: tuple[np.ndarray, np.ndarray] | None) -> int:
+    """The largest excess of `a`'s empirical CDF over `b`'s, times the product of their sizes."""
+
     def lead(at: np.ndarray) -> np.ndarray:  # in whole units of 1 / nm, so that it is exact
         below = b.searchsorted(a[at], "right")
         if rows is None:
@@ -50,7 +55,7 @@ def _largest_lead(a: np.ndarray, b: np.ndarray, rows: tuple[np.ndarray, np.ndarr
     return int(best)
 
 
-def mean_move(a: np.ndarray, b: np.ndarray) -> float:
+def wasserstein_distance(a: np.ndarray, b: np.ndarray) -> float:
     """The Wasserstein distance of finite samples: the area between their quantile functions."""
     if len(a) < len(b):
         a, b = b, a
@@ -69,30 +74,33 @@ def mean_move(a: np.ndarray, b: np.ndarray) -> float:
     return float(total / n)
 
 
-def moves(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
+def raw_and_scaled_wasserstein(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
     """The Wasserstein distance, raw and as a share of the range. Infinities sit at its ends."""
     low, high = finite_range(a, b)
-    move = mean_move(clipped(a, low, high), clipped(b, low, high))
+    move = wasserstein_distance(clipped(a, low, high), clipped(b, low, high))
     return move, move and move / (high - low)
 
 
 def finite_part(values: np.ndarray) -> np.ndarray:
+    """The slice of sorted values whose sizes are at most `HUGE`."""
     if len(values) and values[0] >= -HUGE and values[-1] <= HUGE:
         return values
     return values[values.searchsorted(-HUGE) : values.searchsorted(HUGE, "right")]
 
 
 def finite_range(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
+    """The least and greatest finite value in two sorted samples; (0, 0) if none is."""
     ends = [float(side[end]) for side in map(finite_part, (a, b)) if len(side) for end in (0, -1)]
     return (min(ends), max(ends)) if ends else (0.0, 0.0)
 
 
 def clipped(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """`np.clip` for sorted values, with no copy if none is outside."""
     return values if low <= values[0] and values[-1] <= high else values.clip(low, high)
 
 
-def pooled_values(a: np.ndarray, b: np.ndarray, ranks: list[int]) -> list[float]:
-    """The values at these positions if the samples were merged."""
+def pooled_order_statistics(a: np.ndarray, b: np.ndarray, ranks: list[int]) -> list[float]:
+    """The values at these ranks, from 0, if the two sorted samples were merged."""
     if len(a) + len(b) < FEW:
         return np.sort(np.concatenate([a, b]))[ranks].tolist()
 
@@ -105,9 +113,9 @@ def pooled_values(a: np.ndarray, b: np.ndarray, ranks: list[int]) -> list[float]
 
 
 def pooled_quartiles(a: np.ndarray, b: np.ndarray) -> list[float]:
-    """The lower and the upper one."""
+    """The lower and upper quartile of two sorted samples together."""
     places = [share * (len(a) + len(b) - 1) for share in (0.25, 0.75)]
-    ends = pooled_values(a, b, [end(place) for place in places for end in (floor, ceil)])
+    ends = pooled_order_statistics(a, b, [end(place) for place in places for end in (floor, ceil)])
     quartiles = []
     for place, below, above in zip(places, ends[::2], ends[1::2], strict=True):
         # Rounded as NumPy rounds, since the last digit can decide the number of bins.
@@ -117,13 +125,14 @@ def pooled_quartiles(a: np.ndarray, b: np.ndarray) -> list[float]:
 
 
 def without(values: np.ndarray, value: float) -> np.ndarray:
+    """Sorted values with every copy of `value` removed."""
     return np.concatenate(
         [values[: values.searchsorted(value)], values[values.searchsorted(value, "right") :]]
     )
 
 
 def count_cells(a: np.ndarray, b: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Rows of each sample below the first edge, from each edge to the next, and from the last."""
+    """Both samples' histograms, shape (2, len(edges) + 1), with open bins at both ends."""
     below = np.empty((2, len(edges) + 2))
     below[:, 0] = 0
     below[0, 1:-1], below[1, 1:-1] = a.searchsorted(edges), b.searchsorted(edges)
@@ -149,6 +158,7 @@ def bin_edges(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def _finite_edges(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`bin_edges`, for sorted samples with no infinite values."""
     low, high = finite_range(a, b)
     if low == high:
         return np.empty(0)

@@ -27,7 +27,8 @@ class Score(Printed):
 def score_sorted(
     a: np.ndarray, b: np.ndarray, edges: np.ndarray, weights: Sequence[float]
 ) -> Score:
-    ks, wasserstein = presorted.largest_gap(a, b), presorted.moves(a, b)[1]
+    """The paper's score of two sorted samples, with Jensen-Shannon on the bins at `edges`."""
+    ks, wasserstein = presorted.ks_statistic(a, b), presorted.raw_and_scaled_wasserstein(a, b)[1]
     shares = smoothed_shares(presorted.count_cells(a, b, edges))
     js = float(js_of_shares(*shares))
     return Score(ks, wasserstein, js, combine(ks, wasserstein, js, weights=weights))

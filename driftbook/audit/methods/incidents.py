@@ -136,7 +136,7 @@ def candidates(needs: str, past: pd.DataFrame, time: str) -> list[tuple[str, str
     """The columns that an incident would visibly change, judged on the past alone."""
     if needs in ("rows", "clock"):
         timed = past[time].dtype.kind == "M" and 1 < past[time].dt.hour.nunique() < 24
-        return [(ROWS, "")] if needs == "rows" else [(time, "")] * timed
+        return [(ROWS, "")] if needs == "rows" else ([(time, "")] if timed else [])
     shares = {
         name: past[name].value_counts(normalize=True, dropna=False) for name in past if name != time
     }
@@ -181,4 +181,4 @@ def planted(
     floats = dict.fromkeys(current.select_dtypes("number"), float)
     changed = not spoilt.astype(floats).equals(current[late].astype(floats))
     result = pd.concat([current[~late], spoilt], ignore_index=True)
-    return (result, [column, *[other] * bool(other)]) if changed else None
+    return (result, [column, *([other] if other else [])]) if changed else None

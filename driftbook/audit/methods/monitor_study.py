@@ -117,7 +117,7 @@ def delay(detector: str, setting: float, change: str, repeats: int = 40) -> dict
 
 
 def awkward_columns(rows: int, rng: int = 0) -> pd.DataFrame:
-    """Columns that are hard to summarise; those that change do so part of the way into a pane."""
+    """Columns that are hard to summarise; some change part of the way into a subwindow."""
     generator = np.random.default_rng(rng)
     normal, late = generator.standard_normal(rows), np.arange(rows) > 0.43 * rows
     return pd.DataFrame(

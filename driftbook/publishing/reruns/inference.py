@@ -66,6 +66,7 @@ def columns_for(
 def _options(
     parameter: str, table: pd.DataFrame, free: dict[str, tuple[str, ...] | None], clocks: list[str]
 ) -> list[str]:
+    """The columns of the table that could serve as this parameter."""
     if parameter in ("period_column", "time_column"):
         return clocks
     if parameter == "group_column":

@@ -33,6 +33,7 @@ def typed(chapter: Chapter, written: dict[str, Any]) -> dict[str, Any]:
 
 
 def _typed(name: str, text: Any, default: Any) -> Any:
+    """A parameter's text as a value of its default's type."""
     several = name.endswith("_columns") or isinstance(default, list | tuple)
     # A period's default may be a year where the user's is "Q1".
     number = isinstance(default, int | float) and not name.endswith("period")

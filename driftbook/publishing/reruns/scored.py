@@ -9,7 +9,7 @@ import pandas as pd
 
 from driftbook.api.file_comparison import compare_files, split_column
 from driftbook.errors import InputError
-from driftbook.harm.bands import Banded, bearing
+from driftbook.harm.bands import Banded, anova_z
 from driftbook.harm.scored import read_task
 from driftbook.report.comparison import Comparison
 from driftbook.tables.headers import find
@@ -55,10 +55,10 @@ def scored_periods(
     losses = scored.losses(rows[is_old])[rows]
     if not (columns := [without_identities(c) for c in data.columns if c.name not in (y, s)]):
         raise InputError("This chapter needs a column besides the time, the score and the outcome.")
-    best = max(columns, key=lambda c: bearing(Banded.of(c, rows), losses - losses.mean()))
+    best = max(columns, key=lambda c: anova_z(Banded.of(c, rows), losses - losses.mean()))
     values = pd.Series(np.concatenate(best.sides)[rows])
     cells = values.map(dict(enumerate(best.categories))) if best.categories else values
-    name = f"{best.name}{' ' * (best.name == 'loss')}"
+    name = f"{best.name}{' ' if best.name == 'loss' else ''}"
     frame = pd.DataFrame({name: cells, "loss": losses})
     return ScoredPeriods(frame[is_old], frame[~is_old], name, result)
 

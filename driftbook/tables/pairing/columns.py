@@ -18,7 +18,7 @@ lazy from driftbook.tables.dates import read_dates, zone_offsets
 Sides = tuple[np.ndarray, np.ndarray]
 # Rules that look at values read this many first, so that most columns cost almost nothing.
 PEEK = 256
-OUTLINE = 50_000  # sorted values a side that are kept to describe a column
+QUANTILE_SAMPLE = 50_000  # sorted values a side that are kept to describe a column
 # Starts with a letter that no number, and no word for a missing value, starts with.
 WORD = re.compile(r"(?![inm])[^\W\d_]", re.IGNORECASE)
 
@@ -37,22 +37,26 @@ class Column:
     declared: bool = False  # the user said that it holds categories
     vectors: bool = False  # the categories are clusters of the column's vectors
     revealed: bool = False  # the user asked for all of its values to be named
-    _outline: list[np.ndarray] = field(default_factory=list, init=False, repr=False, compare=False)
+    _quantile_sample: list[np.ndarray] = field(
+        default_factory=list, init=False, repr=False, compare=False
+    )
 
     @property
     def sides(self) -> Sides:
         return self.reference, self.current
 
     def sort(self) -> Sides:
-        """Sorted copies without the missing values. `outline` then needs no sort of its own."""
+        """Sorted copies without the missing values. It keeps a `quantile_sample` too."""
         old, new = (np.sort(side).astype(float, copy=False) for side in self.sides)
         old, new = old[: old.searchsorted(np.nan)], new[: new.searchsorted(np.nan)]
-        self._outline[:] = [side[:: len(side) // OUTLINE + 1].copy() for side in (old, new)]
+        self._quantile_sample[:] = [
+            side[:: len(side) // QUANTILE_SAMPLE + 1].copy() for side in (old, new)
+        ]
         return old, new
 
-    def outline(self) -> Sides:
+    def quantile_sample(self) -> Sides:
         """Evenly spaced finite values of each side, in order; all of them in a modest table."""
-        old, new = self._outline or self.sort()
+        old, new = self._quantile_sample or self.sort()
         return old[np.isfinite(old)], new[np.isfinite(new)]
 
     def counts(self) -> np.ndarray:
@@ -63,7 +67,7 @@ class Column:
 
 
 def align(name: Hashable, before: pd.Series, after: pd.Series) -> Column:
-    """Type both sides alike."""
+    """One column of both tables as numbers if both allow it, and otherwise as categories."""
     text = all(side.dtype == "str" and side.attrs.get(TYPED) for side in (before, after))
     numbers = None if text else _both_as_numbers(before, after)
     return Column(name, *(numbers or codes(before, after)))

@@ -1,4 +1,4 @@
-"""Which rows may be treated as independent: whole groups, or stretches of time."""
+"""Which rows may be treated as independent: whole groups, or blocks of time."""
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,9 @@ from driftbook.tables.pairing.pairs import Pair
 # A reference this long shows the series' memory alone; a drift in progress would mimic memory.
 LONG_REFERENCE = 100
 MOST_POINTS = 8192
-PLENTY = 8  # stretches a side
-LONGEST = 3  # times its memory, that a stretch is made where there is room
-# An autoregression's stretches are nearly independent at this many times rho / (1 - rho**2) rows.
+PLENTY = 8  # blocks a side
+LONGEST = 3  # times its memory, that a block is made where there is room
+# An autoregression's blocks are nearly independent at this many times rho / (1 - rho**2) rows.
 FORGETTING = 9
 EVIDENT = 3.2  # standard errors of autocorrelation
 SLOWEST, WANDERING = 7, 0.05  # cosines, and the p-value at which they are too strong
@@ -29,7 +29,7 @@ def units(pair: Pair) -> Sides | None:
     if pair.group is not None and pair.follows_groups:
         return group_units(pair.group)
     if pair.time is not None:
-        return time_units(pair.time, max(memories(pair), default=1))
+        return time_units(pair.time, max(dependence_lengths(pair), default=1))
     return None
 
 
@@ -41,13 +41,13 @@ def group_units(group: Sides) -> Sides:
     return labels[: len(group[0])], labels[len(group[0]) :]
 
 
-def stretch_length(memory: int, sizes: tuple[int, int]) -> int:
-    """Neighbouring stretches still touch, so they are lengthened while plenty remain."""
+def block_length(memory: int, sizes: tuple[int, int]) -> int:
+    """The length of permutation blocks: `memory` rows, or up to thrice that if there is room."""
     return max(memory, min(LONGEST * memory, min(sizes) // PLENTY)) if memory > 1 else 1
 
 
 def time_units(time: Sides, length: int) -> Sides:
-    """Cut each side, in time order, into near-equal stretches of at least `length` rows."""
+    """Cut each side, in time order, into near-equal blocks of at least `length` rows."""
     labels, first = [], 0
     for moments in time:
         count = max(1, len(moments) // length)
@@ -58,8 +58,11 @@ def time_units(time: Sides, length: int) -> Sides:
     return labels[0], labels[1]
 
 
-def stretches_of(times: np.ndarray, most: int) -> np.ndarray:
-    """Numbered in order, with equally many moments in each. One moment is never divided."""
+def blocks_of(times: np.ndarray, most: int) -> np.ndarray:
+    """Each row's block of time, numbered from 0. A distinct time is never divided.
+
+    There are at most `most` blocks, each with about as many distinct times.
+    """
     places, moments = pd.factorize(times, sort=True)
     return places * min(most, len(moments)) // len(moments)
 
@@ -70,12 +73,14 @@ def time_order(moments: np.ndarray) -> np.ndarray:
     return scrambled[np.argsort(moments[scrambled], kind="stable")]
 
 
-def memories(pair: Pair) -> list[int]:
-    """For each column, how many consecutive rows make a stretch that forgets its neighbours."""
+def dependence_lengths(pair: Pair) -> list[int]:
+    """For each column, the block length at which consecutive blocks are about independent."""
     assert pair.time is not None
-    if todo := [column for column in pair.columns if column.name not in pair.memories]:
+    if todo := [column for column in pair.columns if column.name not in pair.dependence_lengths]:
         orders = list(map(time_order, pair.time))
-        found = threaded(lambda c: _memory(c, orders), todo, cells=pair.sizes[0] * len(todo))
+        found = threaded(
+            lambda c: _dependence_length(c, orders), todo, cells=pair.sizes[0] * len(todo)
+        )
         lengths, p_values = np.array(found).T
         # Benjamini and Hochberg's rule: strict with a lone column, and lenient where many wander.
         # By hand, since importing scipy.stats would slow every start.
@@ -84,37 +89,39 @@ def memories(pair: Pair) -> list[int]:
         wanders = p_values <= passing.max(initial=-1)
         lengths[wanders] = np.maximum(lengths[wanders], pair.sizes[0] // 5)
         for column, length in zip(todo, lengths, strict=True):
-            pair.memories[column.name] = 1 if length > 1 and _far_apart(column) else int(length)
-    return [pair.memories[column.name] for column in pair.columns]
+            pair.dependence_lengths[column.name] = (
+                1 if length > 1 and _far_apart(column) else int(length)
+            )
+    return [pair.dependence_lengths[column.name] for column in pair.columns]
 
 
-def _memory(column: Column, orders: list[np.ndarray]) -> tuple[int, float]:
-    """The memory that neighbouring rows show, and the p-value of a slower wander beyond it."""
+def _dependence_length(column: Column, orders: list[np.ndarray]) -> tuple[int, float]:
+    """A block length from the autocorrelation, and a p-value for slower variation."""
     old, new = (side[rows] for side, rows in zip(column.sides, orders, strict=True))
     values = [old] if len(old) >= LONG_REFERENCE else [old, new]
-    series = [_summaries(side, column.categories is not None) for side in values]
+    series = [_indicator_series(side, column.categories is not None) for side in values]
     rows, levels = sum(map(len, values)), series[0][0]
     # What an autoregression with this much memory from one row to the next would need.
     rho = np.clip(_autocorrelation(series)[0], 0, 1)
     rho = np.minimum(rho * (1 + np.sqrt((1 - rho**2) / rows)), 0.9999)  # with a margin for error
     length = max(1, int(np.max(FORGETTING * rho / (1 - rho**2))))
-    # A faint but slow component shows only in the means of longer and longer stretches.
+    # A faint but slow component shows only in the means of longer and longer blocks.
     scale = 1
     while rows // scale >= 8:
         if _autocorrelation(series)[1].max() > EVIDENT:
             length = max(length, 4 * scale)
         series = [(s[:, : s.shape[1] - 1 : 2] + s[:, 1::2]) for s in series]
         scale *= 2
-    p_value = _wandering(levels, length)
+    p_value = _low_frequency_p_value(levels, length)
     if p_value < WANDERING / SUPPORT and column.categories is None:
         # The current rows may bear out a hint in the reference, but not by one step of their own.
-        again = _wandering(_without_step(_summaries(new, False)[0]), length)
+        again = _low_frequency_p_value(_without_step(_indicator_series(new, False)[0]), length)
         p_value *= np.clip(2 * again, SUPPORT, 1)
     return length, p_value
 
 
-def _wandering(series: np.ndarray, memory: int) -> float:
-    """The p-value of the slowest waves against quicker ones.
+def _low_frequency_p_value(series: np.ndarray, memory: int) -> float:
+    """F-test of the power at the lowest frequencies against that at higher ones.
 
     Under a short memory all slow cosines have one variance (Muller and Watson, 2008).
     """
@@ -127,6 +134,7 @@ def _wandering(series: np.ndarray, memory: int) -> float:
 
 
 def _without_step(series: np.ndarray) -> np.ndarray:
+    """The residuals from the best fit of one change in mean."""
     before = np.arange(1, len(series))
     running = (series - series.mean()).cumsum()[:-1]
     at = 1 + np.argmax(running**2 / before / before[::-1]) if len(before) else 0
@@ -144,8 +152,11 @@ def _far_apart(column: Column) -> bool:
         return bool(abs(np.median(after) - np.median(before)) > 8 * np.ptp(before) > 0)
 
 
-def _summaries(values: np.ndarray, categorical: bool) -> np.ndarray:
-    """Bounded series that follow a column's level, spread and gaps, or its commonest values."""
+def _indicator_series(values: np.ndarray, categorical: bool) -> np.ndarray:
+    """Three bounded series, shape (3, rows), that follow level, spread and missingness.
+
+    For categories, the first two flag the two commonest values.
+    """
     missing = np.isnan(values)
     known = np.sort(values[~missing][:: 1 + len(values) // MOST_POINTS])
     if categorical:

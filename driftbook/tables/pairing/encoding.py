@@ -42,7 +42,7 @@ class Encoding:
                 fills[name] = float(fill(column[known].to_numpy(float))) if known.any() else 0.0
             else:
                 levels[name] = column.value_counts().index[:most]
-            flagged += [name] * (flag_gaps and not known.all())
+            flagged += [name] if flag_gaps and not known.all() else []
         return cls(fills, levels, flagged, list(table))
 
     def parts(self) -> list[tuple[Hashable, str]]:
@@ -50,7 +50,7 @@ class Encoding:
         parts = []
         for name in self.order:
             ends = [f" = {level}" for level in self.levels[name]] if name in self.levels else [""]
-            ends = [" is missing"] * (name in self.flagged) + ends
+            ends = ([" is missing"] if name in self.flagged else []) + ends
             parts += [(name, f"{name}{end}") for end in ends]
         return parts
 

@@ -54,7 +54,7 @@ class Pair:
     notes: list[str] = field(default_factory=list)  # what was assumed
     distinct: Sides | None = None  # each side's rows that are no copies, if many are
     # By column name. A pair with fewer columns shares it; one with other rows needs its own.
-    memories: dict[Hashable, int] = field(default_factory=dict, repr=False)
+    dependence_lengths: dict[Hashable, int] = field(default_factory=dict, repr=False)
     owners: Sides | None = None  # like `group`, but for privacy, whatever the tests assume
 
     @property
@@ -76,7 +76,11 @@ class Pair:
         columns = [
             replace(c, reference=c.reference[old], current=c.current[new]) for c in self.columns
         ]
-        fresh: dict[str, Any] = {"sizes": (len(old), len(new)), "distinct": None, "memories": {}}
+        fresh: dict[str, Any] = {
+            "sizes": (len(old), len(new)),
+            "distinct": None,
+            "dependence_lengths": {},
+        }
         return replace(self, columns=columns, time=time, group=group, owners=owners, **fresh)
 
     def without_copies(self) -> Pair:

@@ -70,6 +70,7 @@ class Examined:
 
 
 def examine(name: Hashable, before: pd.Series, after: pd.Series) -> Examined:
+    """Type one column of both tables, and say if it is a date, an identifier or a group."""
     if holds_dates(before) or holds_dates(after):
         old, new = (as_moments(side.iloc[:: len(side) // SAMPLE + 1]) for side in (before, after))
         if old is None or new is None or headers.dates_a_person(name):
@@ -143,6 +144,7 @@ def _apart(old: np.ndarray, new: np.ndarray) -> bool:
 
 
 def _time_merit(old: np.ndarray, new: np.ndarray, fewest: int) -> tuple[bool, float, int] | None:
+    """How well a column would serve as the time, or None if it cannot. Greater is better."""
     if max(np.isnan(old).mean(), np.isnan(new).mean()) > 0.1:
         return None
     old, new = old[~np.isnan(old)], new[~np.isnan(new)]

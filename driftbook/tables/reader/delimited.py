@@ -42,6 +42,7 @@ def _top(path: Path, source: str) -> tuple[str, str, list[tuple[int, list[str]]]
 
 
 def read_delimited(path: Path, source: str, scratch: Path) -> Grid:
+    """Read a CSV or TSV file as a grid, finding its separator and its header."""
     start, separator, top, at = _top(path, source)
     header_end, header = top[at]
     sample = [row for _, row in top[at + 1 :] if any(map(str.strip, row))]

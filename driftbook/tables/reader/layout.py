@@ -114,6 +114,7 @@ def _counts(row: list[str]) -> bool:
 
 
 def column_names(source: str, header: list[str]) -> list[str]:
+    """A distinct name for each cell of the header."""
     names = [" ".join(unicodedata.normalize("NFC", name).split()) for name in header]
     names = [name or f"(column {j + 1})" for j, name in enumerate(names)]
     # Polars would take a name of these forms for a pattern.

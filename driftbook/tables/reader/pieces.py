@@ -88,7 +88,7 @@ def _cuts(whole: Cut, encoding: str | None) -> Iterator[Cut]:
             part = range(first, min(first + step, rows))
             yield replace(whole, rows=part, weight=len(part) / step)
     elif size <= MOST_BYTES or suffix in WORKBOOKS or is_compressed(path) or encoding:
-        yield replace(whole, weight=size / MOST_BYTES * (1 + 4 * is_compressed(path)))
+        yield replace(whole, weight=size / MOST_BYTES * (5 if is_compressed(path) else 1))
     else:
         yield from _text_cuts(whole, records=suffix in (".json", ".jsonl", ".ndjson"))
 

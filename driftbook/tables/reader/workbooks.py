@@ -43,6 +43,7 @@ class Extent:
 
 
 def read_workbook(path: Path, source: str, sheet: str | None) -> Grid:
+    """Read one sheet of an Excel or OpenDocument workbook as a grid."""
     try:
         extents = _extents(path, source) if zipfile.is_zipfile(path) else {}
         book = fastexcel.read_excel(
@@ -75,7 +76,11 @@ def read_workbook(path: Path, source: str, sheet: str | None) -> Grid:
     cells = pl.DataFrame([_unrounded(*both) for both in zip(text, exact, strict=True)])[at + 1 :]
     cells.columns = column_names(source, top[at])
     others = sheet is None and sum(e.visible and e.filled > 0 for e in extents.values()) > 1
-    notes = [f"{source} has several sheets; {name!r} was read (see {option('sheet')})."] * others
+    notes = (
+        [f"{source} has several sheets; {name!r} was read (see {option('sheet')})."]
+        if others
+        else []
+    )
     rows = pl.int_range(cells.height, dtype=pl.UInt32, eager=True)
     return Grid(source, cells, rows, lambda row: f"row {at + row + 2}", notes=notes)
 

@@ -13,7 +13,7 @@ from driftbook.two_sample.detect.joint import Joint, joint
 from driftbook.two_sample.detect.local import local_features
 from driftbook.two_sample.detect.marginal import Marginal, marginal
 from driftbook.two_sample.detect.model import Outputs, model_features
-from driftbook.two_sample.detect.surprise import SILENT, surprise, weighed, z_scores
+from driftbook.two_sample.detect.surprise import SILENT, log_weighted_sum, surprise, z_scores
 from driftbook.two_sample.permutation import permutation_p_value
 
 # Each family's share of the false alarms: for its most changed column, for the sum of its squared
@@ -57,7 +57,7 @@ class Evidence:
     signs: list[dict[str, tuple[float, float]]]
 
     def p_value(self) -> float:
-        """For the whole table."""
+        """The permutation p-value of the whole table, with all families combined."""
         nothing = np.full(self.columns.shape[1], SILENT, float)
         table = np.logaddexp.reduce([nothing, *self.families.values()]).astype(np.float32)
         return float(permutation_p_value(table[0], table[1:]))
@@ -74,7 +74,7 @@ def gather(
     permutations: int,
     rng: Generator,
 ) -> Evidence:
-    """Score the real split and `permutations` shuffled ones."""
+    """Compute every family's evidence for the observed split and `permutations` random ones."""
     splits = bundling.splits(permutations, rng)
     cells = len(bundling.rows) * len(columns)
     marginals = threaded(lambda column: marginal(column, bundling), columns, cells=cells)
@@ -85,7 +85,7 @@ def gather(
     signs: list[dict[str, tuple[float, float]]] = [{} for _ in columns]
     batches = _batches(marginals)
     work = len(columns) * splits.size // 100
-    scored = threaded(lambda b: _scored(b[0], b[2], bundling, splits), batches, cells=work)
+    scored = threaded(lambda b: _score_batch(b[0], b[2], bundling, splits), batches, cells=work)
     for (name, owners, _), (own, summary, firsts) in zip(batches, scored, strict=True):
         summaries[name].append(summary)
         per_column[owners] = np.logaddexp(per_column[owners], own + np.log(WEIGHTS[name][0]))
@@ -101,18 +101,18 @@ def gather(
         largest = squares.max(axis=0)
         summaries[name].append(np.array([surprise(largest), squares.sum(axis=0), z.sum(axis=0)]))
         if name == "pairs":
-            own = _relations(squares, rows, per_column)
+            own = _blame_pairs(squares, rows, per_column)
             per_column = np.logaddexp(per_column, own + np.log(WEIGHTS[name][0]))
             for owner, value in enumerate(own[:, 0]):
                 signs[owner][name] = float(value), 0.0
-    families = {name: _family(name, np.array(found)) for name, found in summaries.items()}
+    families = {name: _combine_family(name, np.array(found)) for name, found in summaries.items()}
     scales = defaultdict(list)
     for name, sums_of_rows in local_features(columns, marginals, bundling, rng):
         squares = z_scores(sums_of_rows, bundling, splits) ** 2
         scales[name].append([squares.max(axis=0), squares.sum(axis=0)])
     for name, found in scales.items():
         weights = np.tile(WEIGHTS[name][:2], len(found)) / len(found)
-        families[name] = weighed(surprise(np.vstack(found)), weights)
+        families[name] = log_weighted_sum(surprise(np.vstack(found)), weights)
     return Evidence(families, per_column, signs)
 
 
@@ -127,10 +127,14 @@ def _batches(marginals: list[Marginal]) -> list[tuple[str, list[int], list[np.nd
     return batches
 
 
-def _scored(
+def _score_batch(
     name: str, sums: list[np.ndarray], bundling: Bundling, splits: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each column's surprise, the batch's three summaries, and each column's first real z-score."""
+    """Score one family's features for a few columns. `sums` has (features, bundles) for each.
+
+    Returns each column's -log p, (columns, splits); their maximum, the sum of squared z and the sum
+    of z, (3, splits); and each column's first observed z.
+    """
     z = z_scores(np.vstack(sums), bundling, splits)
     squares, parts = z**2, np.cumsum([0, *map(len, sums)])
     own = _per_column(name, squares, parts)
@@ -138,7 +142,10 @@ def _scored(
 
 
 def _per_column(name: str, squares: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """One surprise per column, from its largest square, its sum of squares, or both."""
+    """Each column's -log p, (columns, splits), from its largest and its summed squared z.
+
+    `squares` is (features, splits), and `parts` gives where each column's features start.
+    """
     if len(squares) == len(parts) - 1:
         return surprise(squares)
     blocks = np.split(squares, parts[1:-1])
@@ -149,17 +156,22 @@ def _per_column(name: str, squares: np.ndarray, parts: np.ndarray) -> np.ndarray
     return np.logaddexp(largest, summed) - np.float32(np.log(2))
 
 
-def _family(name: str, found: np.ndarray) -> np.ndarray:
+def _combine_family(name: str, found: np.ndarray) -> np.ndarray:
+    """One -log p for each split, from the batches' summaries: (batches, 3, splits)."""
     largest = found[:, 0].max(axis=0)
     # The worst of many columns is less surprising than one; fit its own tail.
     largest = np.maximum(largest - np.median(largest) + 0.5, 0)
     statistics = np.array([largest, found[:, 1].sum(axis=0), found[:, 2].sum(axis=0) ** 2])
     weights = np.array(WEIGHTS[name], float)
-    return weighed(surprise(statistics[weights > 0]), weights[weights > 0])
+    return log_weighted_sum(surprise(statistics[weights > 0]), weights[weights > 0])
 
 
-def _relations(squares: np.ndarray, rows: Joint, alone: np.ndarray) -> np.ndarray:
-    """Each column's surprise at its pairs. A broken pair is blamed on its likelier cause."""
+def _blame_pairs(squares: np.ndarray, rows: Joint, alone: np.ndarray) -> np.ndarray:
+    """Each column's -log p for changes in its correlations: shape (columns, splits).
+
+    `squares` holds the squared z of each pair, and `alone` each column's marginal evidence. In the
+    observed split, a changed pair is charged only to the column likelier to have caused it.
+    """
     ends = rows.pairs.T
     member = np.zeros((len(alone), len(squares)), np.float32)
     member[ends, np.arange(len(squares))] = 1

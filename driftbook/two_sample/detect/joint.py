@@ -26,7 +26,11 @@ class Joint:
 
 
 def joint(marginals: list[Marginal], bundling: Bundling, rng: Generator) -> Joint:
-    """Sum the joint features over each bundle."""
+    """Sum over each bundle the features of whole rows, by family.
+
+    They are products of pairs of columns, each column's residual from the others, the Mahalanobis
+    distance from the mean, and the distance to the nearest of some anchor rows.
+    """
     widths = np.array([len(found.variables) for found in marginals], np.intp)
     shuffled = rng.permutation(np.flatnonzero(widths))
     kept = np.sort(shuffled[widths[shuffled].cumsum() <= MOST_VARIABLES])
@@ -53,6 +57,7 @@ def joint(marginals: list[Marginal], bundling: Bundling, rng: Generator) -> Join
     lengths = (pulls * anchors).sum(axis=0)[:, None]
 
     def features(start: int) -> dict[str, np.ndarray]:
+        """Each family's features for one chunk of rows: shape (features, rows)."""
         x = variables(slice(start, start + CHUNK))
         residuals = precision @ x
         remoteness = np.einsum("ij,ij->j", residuals, x)
@@ -72,6 +77,7 @@ def joint(marginals: list[Marginal], bundling: Bundling, rng: Generator) -> Join
     starts = bundling.starts
 
     def sums(start: int) -> tuple[int, dict[str, np.ndarray]]:
+        """The first bundle that a chunk touches, and its features summed by bundle."""
         lowest = int(starts.searchsorted(start, "right")) - 1
         edges = (starts[lowest : starts.searchsorted(start + CHUNK)] - start).clip(0)
         return lowest, {k: np.add.reduceat(f, edges, axis=1) for k, f in features(start).items()}
@@ -85,7 +91,10 @@ def joint(marginals: list[Marginal], bundling: Bundling, rng: Generator) -> Join
 
 
 def _pairs(sample: np.ndarray, correlation: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """The most related pairs. Related sizes betray a correlation that changed its sign."""
+    """The indices of the most dependent pairs of variables, shape (2, pairs).
+
+    Correlated absolute values count too, since they survive a correlation that changes its sign.
+    """
     first, second = np.nonzero(owners[:, None] < owners)
     sizes = np.abs(sample) - np.abs(sample).mean(axis=1, keepdims=True)
     strength = np.abs(correlation) + 2 * np.abs(sizes @ sizes.T) / sample.shape[1]

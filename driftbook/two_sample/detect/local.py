@@ -28,7 +28,10 @@ WILD = 2.5  # standard deviations
 def local_features(
     columns: list[Column], marginals: list[Marginal], bundling: Bundling, rng: Generator
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """A family's name and its sums over the bundles, scale by scale."""
+    """Yield a family's name and its sums, (features, bundles), at each depth of a tree.
+
+    The tree is grown on the pooled rows without their sides, and its leaves are the zones.
+    """
     kept = np.ceil(bundling.sizes * min(MOST_ROWS / len(bundling.rows), 1)).astype(np.intp)
     bundles = np.repeat(np.arange(len(kept)), kept)
     places = np.arange(len(bundles)) + (bundling.starts - kept.cumsum() + kept)[bundles]
@@ -38,7 +41,9 @@ def local_features(
     ):
         return
     if len(x) in WAVES:
-        yield from (("waves", np.add.reduceat(w, kept.cumsum() - kept, axis=1)) for w in _waves(x))
+        yield from (
+            ("waves", np.add.reduceat(w, kept.cumsum() - kept, axis=1)) for w in _cosine_features(x)
+        )
     sample = x[:, shaping]
     related = np.abs(sample @ sample.T)
     first, second = np.triu_indices(len(x), 1)
@@ -49,11 +54,12 @@ def local_features(
         np.zeros(len(places), np.intp),
         np.arange(len(places)),
     )
-    halvings = min(MOST_HALVINGS - 2 * (len(x) > 3), int(np.log2(len(shaping) / ZONE_ROWS)) + 1)
+    deepest = MOST_HALVINGS - 2 if len(x) > 3 else MOST_HALVINGS
+    halvings = min(deepest, int(np.log2(len(shaping) / ZONE_ROWS)) + 1)
     for count in (2 << halving for halving in range(halvings)):
-        axis, cut = _cuts(axes[:, shaping], zones[shaping], count // 2)
+        axis, cut = _best_splits(axes[:, shaping], zones[shaping], count // 2)
         zones = 2 * zones + (axes[axis[zones], everyone] > cut[zones])
-        own = _within(x, zones, count)
+        own = _standardised_by_zone(x, zones, count)
         pairs = order[: MOST_FEATURES // count]
         families = {
             "zone shares": np.ones((1, len(places)), np.float32),
@@ -94,7 +100,10 @@ def _variables(
     shaping: np.ndarray,
     rng: Generator,
 ) -> np.ndarray:
-    """Standardised, with numbers as they are: ranks would close the gaps between clusters."""
+    """Some columns standardised, shape (variables, rows), with outliers clipped.
+
+    They are not ranked, since ranks would close the gaps between clusters.
+    """
     found, rows = [], rows[places]
     usable = [index for index, marginal in enumerate(marginals) if len(marginal.variables)]
     for index in rng.permutation(usable)[:MOST_VARIABLES]:
@@ -118,8 +127,11 @@ def _variables(
     return x / (x.std(axis=1, keepdims=True) + np.float32(1e-6))
 
 
-def _waves(x: np.ndarray) -> Iterator[np.ndarray]:
-    """Products of cosines of the ranks, which see the ripples that a narrow kernel would."""
+def _cosine_features(x: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield products of cosines of the ranks, (features, rows), at finer and finer scales.
+
+    They are a Fourier basis, and see the ripples that a narrow kernel would.
+    """
     ordered = np.sort(x, axis=1)
     ranks = [
         (o.searchsorted(v) + o.searchsorted(v, "right")) / (2 * len(v))
@@ -133,8 +145,8 @@ def _waves(x: np.ndarray) -> Iterator[np.ndarray]:
         yield waves[1:] - waves[1:].mean(axis=1, keepdims=True)
 
 
-def _cuts(axes: np.ndarray, zones: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each zone, the axis and the value at which a cut leaves the least variance."""
+def _best_splits(axes: np.ndarray, zones: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each zone, the axis and threshold that most reduce variance, as in a regression tree."""
     best, cuts = np.zeros(count, np.intp), np.full(count, np.inf)
     for zone in range(count):
         ordered = np.sort(axes[:, zones == zone], axis=1)
@@ -145,7 +157,8 @@ def _cuts(axes: np.ndarray, zones: np.ndarray, count: int) -> tuple[np.ndarray, 
         gain = (running[:, below - 1] - running[:, -1:] * (below / rows)) ** 2 / (
             below * (rows - below)
         )
-        gain *= ordered[:, below] > ordered[:, below - 1]
+        within_tie = ordered[:, below] == ordered[:, below - 1]
+        gain[within_tie] = 0
         axis, place = divmod(int(gain.argmax()), len(below))
         if gain[axis, place] > 0:
             best[zone], cuts[zone] = (
@@ -155,7 +168,7 @@ def _cuts(axes: np.ndarray, zones: np.ndarray, count: int) -> tuple[np.ndarray, 
     return best, cuts
 
 
-def _within(x: np.ndarray, zones: np.ndarray, count: int) -> np.ndarray:
+def _standardised_by_zone(x: np.ndarray, zones: np.ndarray, count: int) -> np.ndarray:
     """Each variable standardised within each zone."""
     members = (zones[:, None] == np.arange(count)).astype(np.float32)
     shares = members / np.maximum(members.sum(axis=0), 1)

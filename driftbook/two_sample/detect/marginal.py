@@ -52,12 +52,12 @@ def marginal(column: Column, bundling: Bundling) -> Marginal:
     width, bundles = cells.max(initial=0) + 2, len(bundling.sizes)
     places = np.repeat(np.arange(0, bundles * width, width), bundling.sizes)
     places += np.append(cells, width - 1).take(codes)
-    tally = np.bincount(places, minlength=bundles * width).reshape(bundles, width).T
+    frequencies = np.bincount(places, minlength=bundles * width).reshape(bundles, width).T
     if 0 < counts[-1] < len(values):
-        features["missing"] = tally[-1:]
+        features["missing"] = frequencies[-1:]
     if width > 2:
         shares = np.bincount(cells, present)
-        excess = tally[:-1] - shares[:, None] * (bundling.sizes - tally[-1])
+        excess = frequencies[:-1] - shares[:, None] * (bundling.sizes - frequencies[-1])
         if column.categories is not None:
             features["categories"] = excess[1:] if width == 3 else excess
         elif width > 3:
@@ -72,7 +72,11 @@ Coded = tuple[np.ndarray, np.ndarray, dict[str, np.ndarray], np.ndarray, np.ndar
 
 
 def _numeric(values: np.ndarray) -> Coded:
-    """Codes, rows per code, features and coarse cell of each code, and its normal score."""
+    """Code a numeric column by fine quantile bins, with one last code for missing values.
+
+    Returns each row's code; the rows in each code; each feature's value for each code; each code's
+    coarse bin; and the normal scores, shape (1, codes).
+    """
     order, ordered = _sorted(values)
     known = int(ordered.searchsorted(np.float32("nan")))
     step = 1 + known // STEPS
@@ -115,11 +119,11 @@ def _categorical(values: np.ndarray) -> Coded:
     """As `_numeric`, with categories numbered from the commonest down."""
     missing = np.isnan(values)
     raw = np.where(missing, -1, values).astype(np.intp)
-    tally = np.bincount(raw[~missing])
-    commonest = np.argsort(-tally, kind="stable")[: np.count_nonzero(tally)]
-    lookup = np.full(len(tally) + 1, len(commonest), np.int32)
+    frequencies = np.bincount(raw[~missing])
+    commonest = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies)]
+    lookup = np.full(len(frequencies) + 1, len(commonest), np.int32)
     lookup[commonest] = np.arange(len(commonest))
-    rows, place = tally[commonest], np.arange(len(commonest))
+    rows, place = frequencies[commonest], np.arange(len(commonest))
     # Rarer categories share cells in turn, so that a change among them still shows.
     own = 4 * MOST_CELLS
     cells = np.where(place < own, place, own + place % MOST_CELLS)
@@ -159,17 +163,22 @@ def _sorted(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _varies(lookup: np.ndarray, present: np.ndarray) -> bool:
+    """Whether a feature takes more than one value."""
     return len(present) > 1 and bool(lookup.min() != lookup.max())
 
 
 def _centred(lookups: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Features less their means, with a last column of 0 for missing: (features, codes + 1)."""
     table = np.zeros((len(lookups), len(present) + 1), np.float32)
     table[:, :-1] = lookups - (lookups @ present)[:, None]
     return table
 
 
 def computed_rows(column: Column, bundling: Bundling) -> np.ndarray | None:
-    """How many such rows each bundle has, or None if the column has none to tell apart."""
+    """Count the values with over 11 digits in each bundle: shape (1, bundles).
+
+    Among values that were typed or rounded, those suggest imputation. None if there is no such mix.
+    """
     sides = column.reference, column.current
     found = False
     for side in sides:
@@ -187,7 +196,7 @@ def computed_rows(column: Column, bundling: Bundling) -> np.ndarray | None:
 
 
 def _longer_than(digits: int, values: np.ndarray) -> np.ndarray:
-    """The slack forgives the last digits of a sum such as 0.1 + 0.2."""
+    """A mask of the values with more significant digits than this, float error aside."""
     sizes = np.abs(values, dtype=float)
     with np.errstate(all="ignore"):
         steps = sizes * 10 ** (digits - 1 - np.floor(np.log10(sizes)))

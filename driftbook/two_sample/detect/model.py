@@ -50,6 +50,7 @@ def model_outputs(model: Any, data: Pair, held_out: bool = False) -> Outputs:
 
 
 def _inputs(model: Any, table: pd.DataFrame, others: list[Any]) -> Any:
+    """The table in the form that the model was fitted on, without the `others` if need be."""
     if hasattr(model, "feature_names_in_"):
         names = list(model.feature_names_in_)
         if isinstance(table.columns, pd.RangeIndex) and len(names) == table.shape[1]:
@@ -120,7 +121,11 @@ def model_features(
 
 
 def _explained(sums: np.ndarray, x: np.ndarray, bundling: Bundling, side: np.ndarray) -> np.ndarray:
-    """Ridge regression across bundles, each predicted from the others."""
+    """The part of the model's output `sums` that the features `x` predict.
+
+    This is leave-one-out ridge regression across bundles. `sums` and the result are (outputs,
+    bundles), and `x` is (features, bundles).
+    """
     x = x - x.sum(axis=1, keepdims=True) * bundling.sizes / len(bundling.rows)
     x = x / (x.std(axis=1, keepdims=True) + 1e-9)
     # Fitted within the sides, so that it cannot learn the side from the model's sureness.

@@ -85,7 +85,7 @@ def column_row(
     names, infinite = column.categories or (), 0
     unseen: tuple[str, ...] = ()
     if names:
-        old, new = (tally / max(tally.sum(), 1) for tally in column.counts())
+        old, new = (side / max(side.sum(), 1) for side in column.counts())
         unseen = tuple(names[i] for i in np.flatnonzero((old == 0) & (new > 0)))
     else:
         infinite = sum(int(np.isinf(side).sum()) for side in sides)

@@ -43,7 +43,7 @@ def z_scores(sums: np.ndarray, bundling: Bundling, splits: np.ndarray) -> np.nda
 
 
 def surprise(statistics: np.ndarray) -> np.ndarray:
-    """Roughly minus the log of each statistic's p-value, from an exponential fitted to its tail.
+    """Each statistic's -log p-value, from an exponential tail fitted along the last axis.
 
     Ranks would stop at 1 in the number of splits, too coarse to weigh many statistics together.
     """
@@ -55,8 +55,11 @@ def surprise(statistics: np.ndarray) -> np.ndarray:
     return np.where(statistics > 0, np.float32(np.log(5)) + (statistics - low) / scale, SILENT)
 
 
-def weighed(surprises: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The log of the weighted sum of reciprocal p-values, over the first axis."""
+def log_weighted_sum(surprises: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Combine tests by the log of their weighted sum of 1 / p, as in the harmonic mean p.
+
+    `surprises` is (tests, splits) and holds -log p. Returns shape (splits,).
+    """
     terms = np.maximum(surprises + np.log(weights)[:, None], SILENT)
     largest = terms.max(axis=0)
     return largest + np.log(np.exp(terms - largest).sum(axis=0))

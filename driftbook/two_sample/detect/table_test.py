@@ -12,7 +12,7 @@ from numpy.random import Generator
 from driftbook.errors import InputError
 from driftbook.parallel import one_blas_thread
 from driftbook.tables.pairing import Aside, Column, Pair, pair
-from driftbook.tables.pairing.dependence import memories
+from driftbook.tables.pairing.dependence import dependence_lengths
 from driftbook.two_sample.detect.bundles import parts_of
 from driftbook.two_sample.detect.evidence import gather
 from driftbook.two_sample.detect.model import Outputs, model_outputs
@@ -92,7 +92,7 @@ def detect_in_pair(
         if (best := part.smallest_p * shares) > alpha:
             undecided += [column.name for column in part.columns]
             notes.append(
-                f"There are too few independent rows, groups or stretches of time to show drift "
+                f"There are too few independent rows, groups or blocks of time to show drift "
                 f"at {alpha:g} by shuffling them, which can give no p-value below "
                 f"{min(best, 1):.2g}."
             )
@@ -131,11 +131,12 @@ def _slow(data: Pair) -> list[Column]:
     """The columns of numbers that have a memory."""
     if data.time is None or data.follows_groups:
         return []
-    lengths = zip(data.columns, memories(data), strict=True)
+    lengths = zip(data.columns, dependence_lengths(data), strict=True)
     return [column for column, memory in lengths if memory > 1 and column.categories is None]
 
 
 def _permutations(alpha: float, asked: int | None) -> int:
+    """The number of permutations, checked against `alpha`, or chosen for it."""
     least = 10 / (MOST_PERMUTATIONS + 1)
     if not least <= alpha < 1:
         raise InputError(f"alpha must be at least {least:g} and below 1, not {alpha}.")

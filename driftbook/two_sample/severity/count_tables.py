@@ -16,7 +16,11 @@ from driftbook.two_sample.score import combine
 
 @dataclass(frozen=True)
 class Cells:
-    """Rows of each side in each cell. No cell is empty on both sides, and no table on either."""
+    """Several 2 x k contingency tables side by side: `counts` is (2, cells of all tables).
+
+    No cell is empty on both sides, and no table on either. A "gap" is a cell's share of the
+    reference less its share of the current rows.
+    """
 
     counts: np.ndarray
     widths: np.ndarray  # the number of cells in each table
@@ -53,7 +57,7 @@ class Cells:
         )
 
     def parts(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each table's KS, scaled Wasserstein and JS, if the reference's shares led by `gaps`."""
+        """KS, scaled Wasserstein and JS, each (..., tables), for `gaps` of shape (..., cells)."""
         if self.steps is None or self.ends_bin is None:
             ks = self.sum(np.abs(gaps)) / 2
             return ks, ks, self.sum(js_terms(*self.sides(gaps))).clip(0)
@@ -67,11 +71,13 @@ class Cells:
         return ks, self.sum(running), js
 
     def _js(self, gaps: np.ndarray, running: np.ndarray) -> np.ndarray:
+        """Jensen-Shannon divergence of each table. `running` is the cumulative sum of `gaps`."""
         if self.ends_bin is not None and self.bins is not self:
             gaps = np.diff(running.compress(self.ends_bin, axis=-1), prepend=gaps.dtype.type(0))
         return self.bins.sum(js_terms(*self.bins.sides(gaps))).clip(0)
 
     def score(self, gaps: np.ndarray, weights: Sequence[float]) -> np.ndarray:
+        """The paper's score of each table: shape (..., cells) to (..., tables)."""
         return combine(*self.parts(gaps), weights=weights)
 
     def sides(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,9 +9,14 @@ from driftbook.tables.pairing import Column
 from driftbook.two_sample.levels import LEVELS, rank_of, rank_of_change
 from driftbook.two_sample.permutation import permutation_p_value
 from driftbook.two_sample.severity.count_tables import Cells
-from driftbook.two_sample.severity.effect import evidence_of, true_score
+from driftbook.two_sample.severity.effect import debiased_score, log_evidence
 from driftbook.two_sample.severity.measuring import ASPECTS, Measured
-from driftbook.two_sample.severity.shuffles import CROWDED, Deal, shuffle_rows, shuffle_units
+from driftbook.two_sample.severity.shuffles import (
+    CROWDED,
+    UnitPermutations,
+    shuffle_rows,
+    shuffle_units,
+)
 
 # The promise is 5% of unchanged columns. The rest is room for the approximations.
 GATE = 0.04
@@ -19,7 +24,7 @@ MOST_CELLS_SHUFFLED_IN_FULL = 128
 # `chance` is a mean, which needs fewer shuffles and rougher ones than a tail does.
 MOST_CELLS_AVERAGED_IN_FULL, CROWDED_FOR_A_MEAN = 24, 3
 # A column's values get three times the error budget of each of its other aspects.
-HANDICAP = np.log(3)
+LOG_WEIGHT_OF_VALUES = np.log(3)
 
 
 @dataclass(frozen=True)
@@ -32,17 +37,20 @@ class Graded:
     p_alone: np.ndarray  # the same against that column's shuffles alone
     null: np.ndarray  # the strongest evidence in each shuffle
 
-    def handicapped(self, amount: float) -> Graded:
+    def less_evidence(self, amount: float) -> Graded:
+        """With `amount` taken from every -log p, which is a Bonferroni weight of exp(-amount)."""
         return replace(self, evidence=self.evidence - amount, null=self.null - amount)
 
     def rows(self, null: np.ndarray | None, thresholds: Sequence[float]) -> dict[str, np.ndarray]:
-        """The level of each column's worst aspect that stands out from a family's shuffles, `null`.
+        """The severity table's fields, as arrays of shape (columns,).
 
-        With None, each column is a family of its own.
+        A column's level is that of its worst significant aspect. `null` is the permutation
+        distribution of a family's largest evidence (Westfall and Young). With None, each column is
+        a family of its own.
         """
         p_values = self.p_alone if null is None else permutation_p_value(self.evidence, null)
         effect, low, high = self.effects
-        ranks = rank_of_change(effect, high, thresholds) * (p_values <= GATE)
+        ranks = np.where(p_values <= GATE, rank_of_change(effect, high, thresholds), 0)
         aspect = np.argmax(2 * ranks + np.where(ranks > 0, effect, low), axis=0)
         worst, levels = (aspect, np.arange(len(aspect))), np.array(LEVELS)
         return self.facts | {
@@ -73,7 +81,7 @@ def joined(parts: Sequence[Graded], order: np.ndarray) -> Graded:
 
 def grade(
     columns: Sequence[Column],
-    plan: Deal | None,
+    plan: UnitPermutations | None,
     draws: int,
     weights: Sequence[float],
     rng: np.random.Generator,
@@ -83,7 +91,10 @@ def grade(
     def shuffled(
         cells: Cells, most_in_full: int, fewest: int, crowded: int
     ) -> Iterator[tuple[Cells, np.ndarray]]:
-        """The tables that can differ, with their gaps. Wider ones get fewer shuffles."""
+        """Batches of tables, each with permuted differences in share: (draws, cells).
+
+        A table of over `most_in_full` cells gets fewer draws, but at least `fewest`.
+        """
         halvings = np.ceil(np.log2(cells.widths / most_in_full)).clip(0).astype(int)
         affordable = np.where(cells.widths > 1, np.maximum(draws >> halvings, fewest), 0)
         for count in sorted({*affordable.tolist()} - {0}):
@@ -103,9 +114,13 @@ def grade(
     for name, tables in measured.aspects:
         aspect = ASPECTS.index(name)
         for cells, gaps in shuffled(tables, MOST_CELLS_SHUFFLED_IN_FULL, 16, CROWDED):
-            effects[:, aspect, cells.columns] = true_score(cells, gaps[: 30 + draws // 6], weights)
-            found = evidence_of(cells, gaps, draws, rng)
-            evidence[:, aspect, cells.columns] = found - HANDICAP * (name != "values")
+            effects[:, aspect, cells.columns] = debiased_score(
+                cells, gaps[: 30 + draws // 6], weights
+            )
+            found = log_evidence(cells, gaps, draws, rng)
+            if name != "values":
+                found = found - LOG_WEIGHT_OF_VALUES
+            evidence[:, aspect, cells.columns] = found
     null = evidence[1:].max(axis=1).T
     p_alone = permutation_p_value(evidence[0], null)
     facts = measured.facts | {"chance": chance}

@@ -8,16 +8,18 @@ from driftbook.tables.pairing import Column, Sides
 from driftbook.two_sample import presorted
 from driftbook.two_sample.score import combine, score_sorted
 from driftbook.two_sample.severity.count_tables import Cells, category_cells, missing_cells
-from driftbook.two_sample.severity.numeric_cells import FINE, Outlines
+from driftbook.two_sample.severity.numeric_cells import FINE, PooledQuantiles
 
 ASPECTS = ("values", "non-modal values", "missingness")
 SIDES = ("reference", "current")
 
 
 class Measured:
-    """`facts` by field and column, the tables of each of the `aspects`, and those `scored_on`.
+    """What a batch of columns shows before any permutation.
 
-    The last imitate the paper's score, to find what chance adds to it.
+    `facts` maps each field of the result to an array of shape (columns,). `aspects` has the count
+    tables that are tested. `scored_on` has finer ones, which imitate the paper's score to find its
+    bias.
     """
 
     def __init__(self, columns: Sequence[Column], weights: Sequence[float]) -> None:
@@ -42,11 +44,13 @@ class Measured:
             self.facts[f"missing_{side}"] = 1 - present / total
 
     def _score_on(self, cells: Cells) -> None:
+        """Take these tables as the basis of their columns' paper scores."""
         self.scored_on.append(cells)
         # Running totals leave a trace of one table in the next.
         self._parts[:, cells.columns] = np.round(cells.parts(cells.gap), 13)
 
     def _numbers(self, samples: dict[int, Sides], weights: Sequence[float]) -> None:
+        """Add the facts and tables of numeric columns, given as sorted samples by position."""
         for at, sides in samples.items():
             self._present[:, at] = len(sides[0]), len(sides[1])
             for name, side in zip(SIDES, sides, strict=True):
@@ -54,17 +58,21 @@ class Measured:
                     self.facts[f"infinite_{name}"][at] = np.isinf(side).sum()
         if not (samples := {at: (a, b) for at, (a, b) in samples.items() if len(a) and len(b)}):
             return
-        outlines, edges = Outlines(samples), [presorted.bin_edges(*s) for s in samples.values()]
-        self.aspects.append(("values", outlines.coarse()))
-        if off_mode := outlines.off_mode():
-            self.aspects.append(("non-modal values", off_mode))
-        self._score_on(outlines.fine(edges))
+        quantiles, edges = (
+            PooledQuantiles(samples),
+            [presorted.bin_edges(*s) for s in samples.values()],
+        )
+        self.aspects.append(("values", quantiles.coarse()))
+        if without_mode := quantiles.without_mode():
+            self.aspects.append(("non-modal values", without_mode))
+        self._score_on(quantiles.fine(edges))
         for (at, (a, b)), own in zip(samples.items(), edges, strict=True):
             if len(a) + len(b) > FINE:
                 exact = score_sorted(a, b, own, weights)
                 self._parts[:, at] = exact.ks, exact.wasserstein, exact.js
 
     def _categories(self, columns: dict[int, Column]) -> None:
+        """Add the facts and tables of categorical columns, given by position."""
         counts = {at: column.counts() for at, column in columns.items()}
         for at, (old, new) in counts.items():
             self._present[:, at] = old.sum(), new.sum()
@@ -80,6 +88,7 @@ class Measured:
             self._score_on(category_cells(counts))
 
     def _gaps(self, rows: np.ndarray) -> None:
+        """Add tables of present against missing. `rows` is (2, columns)."""
         total = self._present.sum(axis=0)
         if len(columns := np.flatnonzero((total > 0) & (total < rows.sum(axis=0)))):
             cells = missing_cells(columns, self._present, rows)

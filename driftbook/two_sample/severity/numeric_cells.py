@@ -16,17 +16,20 @@ from driftbook.two_sample.severity.count_tables import Cells
 
 COARSE = 32  # cells for the effect and the test
 FINE = 256  # cells, besides the paper's bins, for imitating the paper's score
-OUTLINE = 2048  # pooled values from which cells are placed
+QUANTILE_SAMPLE = 2048  # pooled values from which cells are placed
 TRIMMED = 0.001  # share of each tail left out of the range that scales the effect
 MODAL = 0.75  # the share from which one value would hide a change in the others
 
 
-class Outlines:
-    """Evenly spaced pooled values of sorted `samples`, by column; all of them if there are few."""
+class PooledQuantiles:
+    """Evenly spaced order statistics of each column's two sorted samples, pooled.
+
+    `values` is (columns, points), padded with NaN. `ties` gives how many points share each value.
+    """
 
     def __init__(self, samples: dict[int, Sides]) -> None:
         self.samples = samples
-        self.values = _padded([_spaced(*sides) for sides in samples.values()])
+        self.values = _padded([_evenly_spaced(*sides) for sides in samples.values()])
         self.values.sort()
         self.sizes = np.count_nonzero(~np.isnan(self.values), axis=1, keepdims=True)
         self.opens = np.ones(self.values.shape, bool)  # whether a value differs from the last
@@ -70,7 +73,7 @@ class Outlines:
         places = np.insert(edges, 0, -np.inf, axis=1)
         return self._cells(edges, self._count(edges), places, ends, bins, np.zeros(len(ends), bool))
 
-    def off_mode(self) -> Cells | None:
+    def without_mode(self) -> Cells | None:
         """For the columns that one value nearly fills, coarse cells of their other values."""
         middle = self._lines, self.sizes // 2
         modal = (self.ties[middle] >= MODAL * self.sizes)[:, 0]
@@ -83,13 +86,16 @@ class Outlines:
                 others[at] = a, b
         if not others:
             return None
-        cells = Outlines(others).coarse()
+        cells = PooledQuantiles(others).coarse()
         return replace(
             cells, locate=lambda at, x: np.where(x == modes[at], -1, cells.locate(at, x))
         )
 
     def _even_edges(self, cells: int) -> np.ndarray:
-        """Edges at even ranks, unsorted. A value that fills half a cell is closed off above too."""
+        """Bin edges at `cells` even quantiles: (columns, 2 * cells), unsorted and padded with NaN.
+
+        A heavily tied value gets an edge just above it too, and so a bin of its own.
+        """
         at = self._lines, np.arange(cells) * self.sizes // cells
         knots = self.values[at]
         heavy = (self.ties[at] > np.maximum(1, self.sizes / cells / 2)) & (knots < np.inf)
@@ -97,7 +103,7 @@ class Outlines:
         return np.hstack([knots, above])
 
     def _count(self, edges: np.ndarray) -> np.ndarray:
-        """Rows of each side below the first edge, and from each edge to the next."""
+        """Histograms of shape (2, columns, edges + 1), with open bins at both ends."""
         below = np.zeros((2, len(edges), edges.shape[1] + 2))
         for line, (a, b) in enumerate(self.samples.values()):
             below[0, line, 1:], below[1, line, 1:] = len(a), len(b)
@@ -115,7 +121,11 @@ class Outlines:
         bins: np.ndarray,
         discrete: np.ndarray,
     ) -> Cells:
-        """The cells that hold a row. `places` and `bins` give each one's value and bin number."""
+        """Drop the empty bins, and pack the rest as `Cells`.
+
+        `counts` is (2, columns, bins). `places` gives each bin's value and `bins` its Jensen-
+        Shannon bin. `ends` is (columns, 2): the range that scales the Wasserstein distance.
+        """
         used, lines = counts[0] + counts[1] > 0, list(self.samples)
         widths = np.count_nonzero(used, axis=1)
         low, high = ends.T.repeat(widths, axis=1)
@@ -134,12 +144,14 @@ class Outlines:
         return Cells(counts[:, used], widths, np.array(lines), locate, discrete, steps, ends_bin)
 
 
-def _spaced(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    stride = max(1, (len(a) + len(b)) // OUTLINE)
+def _evenly_spaced(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """About `QUANTILE_SAMPLE` evenly spaced values from two sorted samples, unmerged."""
+    stride = max(1, (len(a) + len(b)) // QUANTILE_SAMPLE)
     return np.concatenate([a[stride // 2 :: stride], b[stride // 2 :: stride]])
 
 
 def _padded(lines: Sequence[np.ndarray]) -> np.ndarray:
+    """Arrays of different lengths as the rows of a matrix, padded with NaN."""
     sizes = np.array([len(line) for line in lines])
     matrix = np.full((len(lines), sizes.max()), np.nan)
     matrix[np.arange(matrix.shape[1]) < sizes[:, None]] = np.concatenate(lines)

@@ -26,7 +26,7 @@ class Severity(Printed):
       values present. For categories the first two are the share of rows that must change category.
     - `chance` is the average `score` when rows are shuffled between the two sides.
     - `effect`, with its 95% interval `effect_low` to `effect_high`, estimates the score that
-      unlimited rows would give, on a scale that an outlier cannot stretch.
+      unlimited rows would give, on a scale that an outlier cannot block.
     - `level` is none if chance can explain the change (`p_value` above 0.04) or the whole
       interval is below the first threshold. Otherwise it is significant if `effect` reaches the
       second threshold, and low if not. It is above none for at most 5% of unchanged columns.

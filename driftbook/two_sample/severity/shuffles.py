@@ -19,15 +19,17 @@ BUNDLES = 512
 def shuffle_rows(
     cells: Cells, draws: int, rng: np.random.Generator, crowded_from: int = CROWDED
 ) -> np.ndarray:
-    """Gaps for independent rows, at a cost that does not grow with their number.
+    """The permutation distribution of the differences in share: shape (draws, cells).
 
-    The smaller side is dealt its rows exactly, with each table's crowded cells as one lump.
+    Rare cells are drawn from the multivariate hypergeometric distribution. Cells that expect
+    `crowded_from` rows or more take its normal approximation, so the cost does not grow with the
+    rows.
     """
     total, (n, m) = cells.counts.sum(axis=0), cells.rows
     few, scale = np.minimum(n, m), np.where(n <= m, 1, -1) * (1 / n + 1 / m)
     expected = total * cells.each(few / (n + m))
     crowded = expected >= crowded_from
-    gaps = _dealt(cells, total * ~crowded, draws, rng)
+    gaps = _hypergeometric_counts(cells, total * ~crowded, draws, rng)
     if crowded.any():
         lump = cells.sum(total * crowded).clip(1).astype(np.float32)
         share = (total * crowded / cells.each(lump)).astype(np.float32)
@@ -43,15 +45,17 @@ def shuffle_rows(
     return gaps
 
 
-def _dealt(cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-    """In each draw, how many of the rows `held` in each cell go to the smaller side."""
+def _hypergeometric_counts(
+    cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw how many of the rows `held` in each cell go to the smaller side: (draws, cells)."""
     held = held.astype(int)
     rows, few, wanted = cells.rows.sum(axis=0), cells.rows.min(axis=0), cells.sum(held)
     short = (wanted > 0) & (rows <= MOST_SHARING)
     dealt = np.zeros((len(held), draws), np.float32)
     if short.any():
         own = cells.each(short)
-        dealt[own] = _dealt_by_row(cells.only(short), held[own], draws, rng)
+        dealt[own] = _permuted_counts(cells.only(short), held[own], draws, rng)
     for table in np.flatnonzero((wanted > 0) & ~short):
         own = cells.starts[table] + np.flatnonzero(
             held[cells.starts[table] :][: cells.widths[table]]
@@ -64,10 +68,13 @@ def _dealt(cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator)
     return np.ascontiguousarray(dealt.T)
 
 
-def _dealt_by_row(
+def _permuted_counts(
     cells: Cells, held: np.ndarray, draws: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Tables of one size share their shuffles, each with its rows in an order of its own."""
+    """The same for short tables, by permuting their rows: shape (cells, draws).
+
+    Tables of one size share their permutations, each with its rows in an order of its own.
+    """
     rows, few = cells.rows.sum(axis=0).astype(int), cells.rows.min(axis=0)
     wanted, sides, taken = cells.sum(held), [], 0
     firsts, places = wanted.cumsum() - wanted, np.empty(wanted.sum(), int)
@@ -83,19 +90,21 @@ def _dealt_by_row(
 
 
 @dataclass(frozen=True)
-class Deal:
+class UnitPermutations:
     """Shuffles of whole units, such as customers or blocks of time, shared by all columns.
 
-    Each row has a slot. The first slots hold one unit each and are dealt between the sides.
-    The others hold units seen on both sides, and any surplus; their gaps change sign at random.
+    Each row belongs to a bundle. The first bundles hold one unit each, and are permuted between the
+    sides. The others hold units seen on both sides, and any surplus; their gaps change sign at
+    random.
     """
 
-    slots: Sides
+    units_of_rows: Sides
     to_reference: np.ndarray
     signs: np.ndarray
 
 
-def deal(units: Sides, draws: int, rng: np.random.Generator) -> Deal:
+def permute_units(units: Sides, draws: int, rng: np.random.Generator) -> UnitPermutations:
+    """Draw permutations of whole units. `units` labels each row of each side."""
     labels, inverse = np.unique(np.concatenate(units), return_inverse=True)
     rows = np.split(inverse, [len(units[0])])
     before, after = (np.bincount(side, minlength=len(labels)) > 0 for side in rows)
@@ -105,27 +114,36 @@ def deal(units: Sides, draws: int, rng: np.random.Generator) -> Deal:
     ]
     dealt = np.concatenate(alone)
     others = rng.permutation(np.setdiff1d(np.arange(len(labels)), dealt))
-    slot = np.empty(len(labels), dtype=np.intp)
-    slot[dealt] = np.arange(len(dealt))
-    slot[others] = len(dealt) + np.arange(len(others)) % BUNDLES
+    unit_of = np.empty(len(labels), dtype=np.intp)
+    unit_of[dealt] = np.arange(len(dealt))
+    unit_of[others] = len(dealt) + np.arange(len(others)) % BUNDLES
     counts = len(alone[0]), len(alone[1]), min(len(others), BUNDLES)
     is_current, swapped = (each[1:].astype(float) for each in random_splits(counts, draws, rng))
-    return Deal((slot[rows[0]], slot[rows[1]]), 1 - is_current, 1 - 2 * swapped)
+    return UnitPermutations((unit_of[rows[0]], unit_of[rows[1]]), 1 - is_current, 1 - 2 * swapped)
 
 
-def shuffle_units(cells: Cells, columns: Sequence[Column], plan: Deal, draws: int) -> np.ndarray:
-    """Gaps when rows of one unit must move together."""
+def shuffle_units(
+    cells: Cells, columns: Sequence[Column], plan: UnitPermutations, draws: int
+) -> np.ndarray:
+    """The permutation distribution of the differences in share, when units move whole.
+
+    Returns shape (draws, cells). Unpaired units change sides, and paired ones flip their sign.
+    """
     to_reference, signs = plan.to_reference[:draws], plan.signs[:draws]
     dealt, pooled = to_reference.shape[1], cells.pooled
     tables = []
-    for side, slots in enumerate(plan.slots):
+    for side, units_of_rows in enumerate(plan.units_of_rows):
         cell = np.array([cells.locate(at, columns[at].sides[side]) for at in cells.columns])
         kept = cell >= 0
-        places = np.broadcast_to(slots, cell.shape)[kept], (cell + cells.starts[:, None])[kept]
+        places = (
+            np.broadcast_to(units_of_rows, cell.shape)[kept],
+            (cell + cells.starts[:, None])[kept],
+        )
         shape = (dealt + signs.shape[1], len(pooled))
         tables.append(csr_array((np.ones(len(places[0])), places), shape))
 
     def excess(counts: np.ndarray) -> np.ndarray:
+        """Observed less expected counts, under each table's pooled shares."""
         return counts - cells.each(cells.sum(counts)) * pooled
 
     n, m = cells.each(cells.rows)

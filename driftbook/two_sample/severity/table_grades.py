@@ -97,7 +97,7 @@ def grade_pair(
 
     each = grade_subgroups(list(parts.values()), draws, weights, random)
     # The subgroups together get as much of the error budget as the pooled comparison.
-    within = each.handicapped(math.log(len(parts)))
+    within = each.less_evidence(math.log(len(parts)))
     null = np.maximum(pooled.null, within.null)
     index = pd.MultiIndex.from_product([names, list(parts)], names=["column", "group"])
     rows = np.tile([part.sizes for part in parts.values()], (len(names), 1))
@@ -115,6 +115,7 @@ def grade_pair(
 
 
 def _summary(pooled: dict[str, Any], groups: pd.DataFrame) -> dict[str, Any]:
+    """One column's row of the summary: whether it drifted pooled, in subgroups, or both."""
     drifted = groups[groups["level"] != "none"]
     worst_group = drifted["effect"].idxmax()[1] if len(drifted) else ""
     where = [["nowhere", "subgroups only"], ["pooled only", "pooled and subgroups"]]

@@ -8,7 +8,7 @@ from scipy.special import expit
 from analysis import compare
 from analysis.datasets import load
 from driftbook.history import judge_pair
-from driftbook.history.onsets import onset
+from driftbook.history.onsets import time_of_change
 from driftbook.tables.pairing import pair
 
 
@@ -57,7 +57,7 @@ def test_a_small_change_is_not_dated_before_it_began(first, kind):
         x = np.random.default_rng(seed).normal(0.4 * (days >= first))
         table = pd.DataFrame({"day": days, "x": x if kind == "numbers" else x > 0})
         data = pair(table[days < "2031-07-01"], table[days >= "2031-07-01"])
-        since = judge_pair(data).since(onset(data.columns[0], data.time[1]))
+        since = judge_pair(data).since(time_of_change(data.columns[0], data.time[1]))
         return abs((pd.Timestamp(since) - pd.Timestamp(first)).days)
 
     assert sum(days_out(seed) <= 7 for seed in range(10)) >= 8

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftbook.history import Kind, Span, Values, merged, summarise
+from driftbook.history import Kind, Values, Window, merged, summarise
 from driftbook.history.histograms import number_keys, numbers_of
 from driftbook.history.packing import pack, unpack
 from driftbook.history.windows import Series
@@ -20,13 +20,13 @@ def summary(seed, rows=slice(None)):
 
 
 def assert_same(first, second):
-    assert first.kinds == second.kinds and first.tallies.keys() == second.tallies.keys()
-    for key, tally in first.tallies.items():
-        np.testing.assert_array_equal(tally.cells, second.tallies[key].cells)
-        np.testing.assert_array_equal(tally.counts, second.tallies[key].counts)
+    assert first.kinds == second.kinds and first.histograms.keys() == second.histograms.keys()
+    for key, histogram in first.histograms.items():
+        np.testing.assert_array_equal(histogram.cells, second.histograms[key].cells)
+        np.testing.assert_array_equal(histogram.counts, second.histograms[key].counts)
     assert first.links.keys() == second.links.keys()
-    for slot, links in first.links.items():
-        np.testing.assert_allclose(links.sums, second.links[slot].sums)
+    for time_bin, links in first.links.items():
+        np.testing.assert_allclose(links.sums, second.links[time_bin].sums)
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -48,9 +48,11 @@ def test_keys_keep_order_and_six_digits(values):
     assert numbers_of(keys) == pytest.approx(np.sort(values), rel=1e-6)
 
 
-def test_an_outline_gives_numpys_quantiles():
+def test_an_quantile_sample_gives_numpys_quantiles():
     values = np.random.default_rng(0).lognormal(size=50_000)
     summaries = summarise(np.arange(50_000) % 5, [Values("x", Kind.NUMBER, values)])
-    outline = Series(summaries, "x", Span(np.arange(7), 5, 6)).past_outline
+    quantile_sample = Series(summaries, "x", Window(np.arange(7), 5, 6)).past_quantile_sample
     shares = [0.05, 0.5, 0.95]
-    assert np.quantile(outline, shares) == pytest.approx(np.quantile(values, shares), rel=0.04)
+    assert np.quantile(quantile_sample, shares) == pytest.approx(
+        np.quantile(values, shares), rel=0.04
+    )

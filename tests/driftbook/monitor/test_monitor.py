@@ -9,8 +9,8 @@ from analysis.simulation.streams import unchanged
 from driftbook.audit.methods.monitor_study import awkward_columns, memory, summary_errors
 from driftbook.errors import InputError
 from driftbook.monitor import Monitor
-from driftbook.monitor.alarms import CUTS, Dependence, p_values, share_of_alpha, window_ratios
-from driftbook.monitor.windows import Summary
+from driftbook.monitor.alarms import CUTS, Dependence, likelihood_ratios, p_values, share_of_alpha
+from driftbook.monitor.windows import QuantileSketch
 
 
 def test_exact_scores_are_the_papers_on_the_trailing_windows():
@@ -57,9 +57,9 @@ def test_the_looks_never_spend_more_than_alpha():
 
 
 def test_a_change_in_missingness_gets_the_likelihood_ratio_p_value():
-    long, short = [Summary(np.ones(900))], [Summary(np.ones(160))]
+    long, short = [QuantileSketch(np.ones(900))], [QuantileSketch(np.ones(160))]
     expected = chi2_contingency([[900, 100], [160, 40]], correction=False, lambda_=0).pvalue
-    found = p_values(window_ratios(long, short, (1000, 200)), Dependence())
+    found = p_values(likelihood_ratios(long, short, (1000, 200)), Dependence())
     assert found == pytest.approx([expected * (len(CUTS) + 1)])
 
 
