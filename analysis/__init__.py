@@ -1,26 +1,33 @@
-"""What the chapters of Driftbook teach, as a map of the subject.
+"""What the chapters of Driftbook teach, as a map of the subject. `book/glossary.md` has the terms.
 
-Data has drifted when new rows are distributed unlike the old ones. That raises three questions.
+Data has drifted when new rows are distributed unlike the old ones. That raises three questions, and
+the book reproduces a paper on each: the severity, the ensemble and the early-warning paper.
 
 How large is the change? `scoring`
     Distances of one column: `ks`, `wasserstein`, `jensen_shannon`, `kl`, `psi`, `energy`, `mmd`
-    and `anderson_darling`. The severity paper adds three of them into `paper_score`.
+    and `anderson_darling`. The severity paper adds three of them into `paper_score`, after a
+    `first_score` and a `second_score`, and may `scale_on_history`.
 
 Is it more than chance? `detection`
-    `check` tests the features, a model's outputs (BBSD) or a domain classifier, from `fit_panel`.
-    `calibrate` adapts their level to a data set. `psi_by_column`, `domain_test` and
-    `score_mmd_test` are the early-warning paper's detectors.
+    After `fit_panel`, `check` runs the ensemble paper's tests: of the features, of a model's
+    outputs (black-box shift detection, BBSD), and of a classifier that tells old rows from new.
+    `calibrate` adapts their significance level to a data set. `psi_by_column`, `domain_test` and
+    `score_mmd_test` are the early-warning paper's tests.
 
 What should be done? `adaptation`
-    If the class shares moved (label shift): `em_prior`, `bbse_prior` and `correct_prior`.
-    If the features moved (covariate shift): `QuantileMap`, `by_importance` and `by_confidence`.
-    If outcomes follow them differently (concept drift): `recalibrate` and `refit`.
+    If the class shares moved (label shift): estimate them by `bbse_prior` or `em_prior`, and
+    `adjust_prior`; `correct_prior` does both, if it is safe.
+    If the features moved (covariate shift): `QuantileMap` them back, or estimate the accuracy
+    `by_importance` or `by_confidence`.
+    If outcomes follow them differently (concept drift): `recalibrate` the probabilities, `refit`
+    or `anchored_refit`, perhaps by the `six_week_rule`.
     On a stream: `replay` a policy such as `Default`, or ask it for the `next_step`.
 
-`simulation` makes data whose truth is known, and `datasets` fetches real data. `studies` repeats
-the papers' experiments, with the quick `forests` that they need.
+`simulation` makes data whose truth is known, such as a `cohort` of students, and `datasets` fetches
+real data. `studies` repeats the papers' experiments, with the quick `forests` that they need.
 
-The checker's names, such as `compare` and `track`, are here too. They come from `driftbook`.
+`compare`, `track` and the rest of the drift checker come from the package `driftbook`. So does what
+it shares with the book: `em_prior`, `adjust_prior`, `correct_prior` and `recalibrate`.
 """
 
 # Lazy, so that `driftbook --help` does not wait for pandas.

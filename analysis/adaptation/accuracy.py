@@ -84,7 +84,7 @@ def by_importance(
     is current, which keeps a single row from taking all the weight.
 
     The result has the same fields as that of `by_confidence`, with an interval at this `level`.
-    `rng` samples the rows of a large table.
+    `rng` sets the folds, and samples the rows of a large table.
     """
     columns = pair(reference, current, independent=True).columns
     if not columns:
@@ -113,6 +113,7 @@ def by_importance(
 
 def _bands(values: np.ndarray, labelled: int) -> np.ndarray:
     """Each value's quantile bin. There are more bins when there are more `labelled` rows."""
+    # The cube-root rule for histograms, with at least 15 labels in each bin.
     count = max(1, min(labelled // 15, round(1.5 * labelled ** (1 / 3))))
     edges = np.unique(np.quantile(values, np.arange(1, count) / count))
     # A value that many rows share, such as a confidence of exactly 1, gets a band to itself.

@@ -23,7 +23,7 @@ FAR = 4  # standard deviations, beyond which nothing is extrapolated
 class _Window:
     features: np.ndarray
     forecast: np.ndarray
-    mistakes: np.ndarray  # expected ones until the outcomes come
+    residuals: np.ndarray  # expected ones until the outcomes come
     fresh: bool
 
 
@@ -37,16 +37,19 @@ class Correction:
         self.records = {False: np.zeros(2), True: np.zeros(2)}
 
     def weight(self, *, fresh: bool) -> float:
-        """The slope of the real mistakes on the expected ones, kept between 0 and 1."""
-        agreement, size = self.records[fresh]
-        if not size:
+        """The least-squares slope of real residuals on predicted ones, kept between 0 and 1."""
+        sum_xy, sum_xx = self.records[fresh]
+        if not sum_xx:
             return FIRST_WEIGHT if self.marked and not fresh else 0.0
-        return float(np.clip(agreement / size, 0, 1))
+        return float(np.clip(sum_xy / sum_xx, 0, 1))
 
     def applied(
         self, features: np.ndarray, forecast: np.ndarray, *, fresh: bool, amounts: bool
     ) -> np.ndarray:
-        """The corrected forecast. `fresh`: the large model was retrained for this window."""
+        """The corrected forecast. The window is queued, until `learn` is given its outcomes.
+
+        `fresh`: the large model was retrained for this window. `amounts`: this is regression.
+        """
         with one_blas_thread():
             expected = (
                 self._predicted_residuals(features, forecast) if self.marked else 0 * forecast
@@ -56,23 +59,23 @@ class Correction:
         if not amounts:
             corrected = corrected.clip(1e-12)
             return corrected / corrected.sum(axis=1, keepdims=True)
-        outcomes = [forecast, *(each.forecast + each.mistakes for each in self.marked)]
+        outcomes = [forecast, *(each.forecast + each.residuals for each in self.marked)]
         return corrected.clip(0) if min(map(np.min, outcomes)) > -1e-9 else corrected
 
-    def learn(self, ideal: np.ndarray) -> None:
-        """Take the outcomes of the oldest waiting window, as perfect forecasts; NaN if unknown."""
-        made, known = self.waiting.popleft(), np.flatnonzero(~np.isnan(ideal[:, 0]))
+    def learn(self, targets: np.ndarray) -> None:
+        """Take the outcomes of the oldest queued window: one-hot or amounts, NaN if unknown."""
+        made, known = self.waiting.popleft(), np.flatnonzero(~np.isnan(targets[:, 0]))
         if not len(known):
             return
-        rows, width = known[:: len(known) // (MOST_ROWS + 1) + 1], ideal.shape[1]
+        rows, width = known[:: len(known) // (MOST_ROWS + 1) + 1], targets.shape[1]
         forecast, expected = (
             _widened(made.forecast[rows], width),
-            _widened(made.mistakes[rows], width),
+            _widened(made.residuals[rows], width),
         )
-        mistakes = ideal[rows] - forecast
+        residuals = targets[rows] - forecast
         self.records[made.fresh] *= RECORD_FADING
-        self.records[made.fresh] += (expected * mistakes).sum(), (expected**2).sum()
-        self.marked.append(_Window(made.features[rows], forecast, mistakes, made.fresh))
+        self.records[made.fresh] += (expected * residuals).sum(), (expected**2).sum()
+        self.marked.append(_Window(made.features[rows], forecast, residuals, made.fresh))
 
     def _predicted_residuals(self, features: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         """Kernel ridge regression of recent residuals, predicted for the new rows.
@@ -80,8 +83,8 @@ class Correction:
         Older windows weigh less. The result has the shape of `forecast`: (rows, classes).
         """
         past, width = self.marked, forecast.shape[1]
-        mistakes = np.vstack([_widened(each.mistakes, width) for each in past])
-        known = len(mistakes)
+        residuals = np.vstack([_widened(each.residuals, width) for each in past])
+        known = len(residuals)
         blocks = (
             np.vstack([*(each.features for each in past), features]),
             np.vstack([*(_widened(each.forecast, width) for each in past), forecast]),
@@ -89,11 +92,11 @@ class Correction:
         terms = _nystrom_features(
             np.hstack([_standardised(block, known) for block in blocks]), known
         )
-        weights = np.repeat(FADING ** np.arange(len(past))[::-1], [len(w.mistakes) for w in past])
+        weights = np.repeat(FADING ** np.arange(len(past))[::-1], [len(w.residuals) for w in past])
         weighted = terms[:known] * np.sqrt(weights)[:, None]
         squares = weighted.T @ weighted + RIDGE * np.eye(terms.shape[1])
         return terms[known:] @ np.linalg.solve(
-            squares, terms[:known].T @ (weights[:, None] * mistakes)
+            squares, terms[:known].T @ (weights[:, None] * residuals)
         )
 
 

@@ -29,7 +29,7 @@ class Default:
 
     def __call__(self, model: ServedModel, features: pd.DataFrame) -> Decision:
         if 0 < self.seen < model.seen:
-            self.correction.learn(model.ideal(model.labels[-model.window :]))
+            self.correction.learn(model.one_hot(model.labels[-model.window :]))
         self.seen = model.seen
         due, reason = self.schedule(model.unused // model.window)
         if due:
@@ -39,7 +39,7 @@ class Default:
         forecast = self.correction.applied(
             self.encoding.encode(features), plain, fresh=due, amounts=model.amounts
         )
-        model.cost += sum(each.mistakes.size for each in self.correction.marked)
+        model.cost += sum(each.residuals.size for each in self.correction.marked)
         action = "retrain" if due else "nothing"
         return Decision(
             forecast, action, f"{reason}; {trust(weight)}", CORRECTION if weight > 0 else ""

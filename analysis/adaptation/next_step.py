@@ -65,23 +65,25 @@ def next_step(
         find([target], table),
         find(score if isinstance(score, list) else [score], table),
     )
-    periods, began, unit = _periods(table, clock := time_of(table, time), every, trained)
+    periods, deployed, unit = _periods(table, clock := time_of(table, time), every, trained)
     scored = read_task(table[target], table[scores])
     if scored.task in ("class", "ranking") or not scored.known.any():
         raise InputError("The policy needs probabilities or amounts, and some of their outcomes.")
     arrived = pd.Series(scored.known).groupby(periods).mean()
     labelled = arrived.index[arrived > arrived.max() / 2]
-    due, reason = policy.schedule(int((labelled >= began).sum()), unit)
+    due, reason = policy.schedule(int((labelled >= deployed).sum()), unit)
 
     recent = np.flatnonzero((periods >= labelled[-LOOK_BACK:][0]) & np.isfinite(scored.level))
     features = _features(table.iloc[recent], [target, *scores, *clock, *find(ignore, table)])
     scored, periods = scored[recent], periods[recent]
-    corrected = _played(policy.correction, features, scored, periods, began, labelled[-1])
+    corrected = _prequential_forecasts(
+        policy.correction, features, scored, periods, deployed, labelled[-1]
+    )
     waiting = (periods > labelled[-1]) & ~scored.known
     values = corrected[:, 1:] if scored.task == "probability" and len(scores) == 1 else corrected
     return Step(
         "retrain" if due else "nothing",
-        f"{reason}; {trust(policy.correction.weight(fresh=began > labelled[-1]))}",
+        f"{reason}; {trust(policy.correction.weight(fresh=deployed > labelled[-1]))}",
         _record(scored, corrected, periods, unit),
         pd.DataFrame(values[waiting], table.index[recent][waiting], scores),
     )
@@ -117,31 +119,35 @@ def _features(table: pd.DataFrame, left_out: list[Hashable]) -> np.ndarray:
     return Encoding.learn(features, fill=np.median).encode(features)
 
 
-def _played(
+def _prequential_forecasts(
     correction: Correction,
     features: np.ndarray,
     scored: Scored,
     periods: np.ndarray,
-    began: int,
+    deployed: int,
     last: int,
 ) -> np.ndarray:
-    """Each period's corrected forecast, from the periods before it up to the `last` labelled."""
+    """Correct each period's forecasts using only earlier periods' outcomes: (rows, classes).
+
+    `periods` gives each row's period. The present model was `deployed` in one of them, and `last`
+    is the last with outcomes. `targets` are one-hot for classes.
+    """
     amounts, forecast = scored.task == "amount", scored.scores.reshape(len(periods), -1)
     if scored.task == "probability":
         forecast = np.column_stack([1 - forecast, forecast])
-    ideal = (
+    targets = (
         scored.outcomes[:, None]
         if amounts
         else scored.outcomes[:, None] == np.arange(forecast.shape[1])
     )
-    ideal, corrected = np.where(scored.known[:, None], ideal, np.nan), forecast.copy()
+    targets, corrected = np.where(scored.known[:, None], targets, np.nan), forecast.copy()
     for period in np.unique(periods):
         rows = periods == period
         corrected[rows] = correction.applied(
-            features[rows], forecast[rows], fresh=bool(period == began), amounts=amounts
+            features[rows], forecast[rows], fresh=bool(period == deployed), amounts=amounts
         )
         if period <= last:
-            correction.learn(ideal[rows])
+            correction.learn(targets[rows])
     return corrected
 
 

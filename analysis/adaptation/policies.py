@@ -64,14 +64,15 @@ def incremental(model: ServedModel, features: pd.DataFrame) -> Decision:
 
 
 def on_error() -> Policy:
-    """Retrain when accuracy on the newest labels is well below this model's best, or the usual."""
+    """Retrain when the latest accuracy is well below its running mean, or this fit's best."""
     past: list[float] = []
 
     def policy(model: ServedModel, features: pd.DataFrame) -> Decision:
         if not model.unused:
             return _serve(model, features, "nothing", "no new labels have arrived")
         past.append(model.newest_accuracy())
-        expected = max(sum(past) / len(past), *past[-(model.unused // model.window) :])
+        since_last_fit = past[-(model.unused // model.window) :]
+        expected = max(sum(past) / len(past), *since_last_fit)
         reason = f"accuracy is {past[-1]:.0%} against {expected:.0%}"
         if past[-1] >= expected - ERROR_MARGIN:
             return _serve(model, features, "nothing", reason)

@@ -125,26 +125,29 @@ def _quality(model: ServedModel, forecast: np.ndarray, labels: np.ndarray) -> di
 
 
 class SharedFits:
-    """A `fit` for replays of one stream, which remembers each model and the time that it took."""
+    """A `fit` for replays of one stream and one estimator, which keeps each model and its time."""
 
     def __init__(self) -> None:
         self.fits: dict[bytes, tuple[Any, float]] = {}
-        self.saved = 0.0
+        self.seconds_saved = 0.0
 
     def __call__(self, estimator: Any, rows: pd.DataFrame, truth: np.ndarray) -> Any:
+        """`fit_copy`, memoised by the rows' index."""
         key = rows.index.to_numpy().tobytes()
         if key in self.fits:
-            self.saved += self.fits[key][1]
-        else:
-            began = process_time()
-            self.fits[key] = fit_copy(estimator, rows, truth), process_time() - began
-        return self.fits[key][0]
+            model, seconds = self.fits[key]
+            self.seconds_saved += seconds
+            return model
+        began = process_time()
+        model = fit_copy(estimator, rows, truth)
+        self.fits[key] = model, process_time() - began
+        return model
 
     def replay(self, *arguments: Any, **options: Any) -> Replay:
         """A fit that two policies need is made once and charged to both."""
-        self.saved = 0.0
+        self.seconds_saved = 0.0
         result = replay(*arguments, fit=self, **options)
-        return replace(result, seconds=result.seconds + self.saved)
+        return replace(result, seconds=result.seconds + self.seconds_saved)
 
 
 def replay_each(

@@ -34,6 +34,7 @@ def fit_copy(estimator: Any, features: pd.DataFrame, labels: np.ndarray) -> Any:
 
 
 def predicts_amounts(estimator: Any) -> bool:
+    """Whether a scikit-learn estimator is a regressor. Only that or a classifier will do."""
     if hasattr(estimator, "__sklearn_tags__") and (
         is_classifier(estimator) or is_regressor(estimator)
     ):
@@ -42,7 +43,11 @@ def predicts_amounts(estimator: Any) -> bool:
 
 
 def accuracy(predicted: np.ndarray, labels: np.ndarray, among: np.ndarray | None) -> float:
-    """The share right or, for amounts, the share saved of the error of the median of `among`."""
+    """Accuracy or, for regression, the D² score of the absolute error.
+
+    D² is 1 less the mean absolute error over that of always predicting the median of `among`, which
+    is None for classes.
+    """
     if among is None:
         return float(np.mean(predicted == labels))
     return float(
@@ -121,8 +126,8 @@ class ServedModel:
         """Fit on the newest window."""
         self.updates = [*self.updates, self._member(self.rows_for(self.window))][-MAX_UPDATES:]
 
-    def ideal(self, labels: np.ndarray) -> np.ndarray:
-        """The forecast that would have been perfect."""
+    def one_hot(self, labels: np.ndarray) -> np.ndarray:
+        """The labels in the shape of a forecast: a 0/1 column for each class, or the amounts."""
         if self.amounts:
             return labels[:, None].astype(float)
         return np.eye(len(self.classes))[self.classes.get_indexer(labels)]
@@ -155,7 +160,7 @@ class ServedModel:
     def mapped_forecast(self, features: pd.DataFrame) -> np.ndarray:
         """The newest member's forecast, with the features moved onto its training quantiles."""
         member = max([*self.updates, self.base], key=lambda member: member.seen)
-        columns = features.select_dtypes("float").columns  # flags and text are left alone
+        columns = features.select_dtypes("float").columns  # text, flags and integers are left alone
         quantile_map = QuantileMap()
         if len(columns) and len(features) >= quantile_map.min_rows:
             self.cost += len(features) * len(columns)

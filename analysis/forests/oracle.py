@@ -27,7 +27,7 @@ class Nodes(NamedTuple):
 
 
 class Oracle:
-    """Class probabilities from any fitted scikit-learn classifier."""
+    """Class probabilities from any fitted scikit-learn classifier, for rows with no gaps."""
 
     def __init__(self, model: Any) -> None:
         self.model = model

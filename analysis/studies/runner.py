@@ -21,8 +21,8 @@ CHECKPOINTS = BUILD / "checkpoints"
 Task = tuple[Any, ...]
 
 
-def stream(*purpose: object) -> np.random.Generator:
-    """Random numbers for one purpose, the same whatever else runs."""
+def seeded_rng(*purpose: object) -> np.random.Generator:
+    """A generator seeded by the names of its purpose, so it is the same whatever else runs."""
     return np.random.default_rng([crc32(str(part).encode()) for part in purpose])
 
 

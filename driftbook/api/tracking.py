@@ -22,7 +22,7 @@ from driftbook.tracking.feeding import COUNTS, Receipt, feed
 from driftbook.tracking.fragments import TimeBins
 from driftbook.tracking.history_opening import is_writable, opened
 from driftbook.tracking.overlaps import Choices
-from driftbook.tracking.plan import Plan, planned
+from driftbook.tracking.plan import Plan, plan_for_table
 from driftbook.tracking.reading import Reading, in_pieces
 from driftbook.tracking.schedule import Schedule, usual_length, without_strays
 from driftbook.tracking.training import named_time_bins
@@ -113,7 +113,9 @@ def track(
 
             def plan_for(frame: pd.DataFrame) -> Plan:
                 length, patient = about.settings.every, history is not None
-                return planned(frame, about.plan, time, target, score, length, patient=patient)
+                return plan_for_table(
+                    frame, about.plan, time, target, score, length, patient=patient
+                )
 
             delivery = reading.delivery(about.plan, time, plan_for, scheduler, stage)
             _require_usable(delivery, outcomes=outcomes)
@@ -137,7 +139,9 @@ def track(
         earlier = records.stored(kept) if settings.every == before.settings.every else {}
         same_rules = settings == before.settings and not about.retyped(before)
         valid = records.still_valid(earlier, schedule, receipt.changed) if same_rules else []
-        judged = records.completed(valid, time_bins, schedule, plan, settings, about.names, stage)
+        judged = records.judge_remaining(
+            valid, time_bins, schedule, plan, settings, about.names, stage
+        )
         news = records.news(judged, earlier, schedule, receipt)
         arrivals, judged, more_news = about.arrivals.reported_in(judged, schedule, plan)
         updated(about, settings=settings, arrivals=arrivals).save(kept)

@@ -56,8 +56,10 @@ def _of_model(harm: Harm, *, drift: bool) -> list[str]:
     """The verdict's sentences on the model."""
     where = f"where {shortened(repr(harm.hurt[0]), 80)}" if harm.hurt else ""
     if harm.answer == WORSE:
-        since = f" since {harm.measures[-1].since}" if harm.measures[-1].since else ""
-        return [f"The model does worse{since}{f', above all {where}' * _local(harm)}."]
+        start = harm.measures[-1].since  # measures of the latest rows alone come last
+        since = f" since {start}" if start else ""
+        above_all = f", above all {where}" if _local(harm) else ""
+        return [f"The model does worse{since}{above_all}."]
     if harm.hurt:
         return [f"The model does worse {where}."]
     if harm.basis != "measured":

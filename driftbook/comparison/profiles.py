@@ -124,7 +124,7 @@ def timeline(
         return {}
     series = {}
     for column, change in columns:
-        measure, sides = _tracked(column, change, groups)
+        measure, sides = _timeline_values(column, change, groups)
         values = [
             [_summary(v[rows], measure) for _, rows in s]
             for v, s in zip(sides, slices, strict=True)
@@ -151,7 +151,7 @@ def _slices(place: np.ndarray) -> list[tuple[int, np.ndarray]]:
     return [(start, rows) for start, rows in slices if len(rows) >= FEWEST_ROWS]
 
 
-def _tracked(column: Column, change: str, groups: Sides | None) -> tuple[str, Sides]:
+def _timeline_values(column: Column, change: str, groups: Sides | None) -> tuple[str, Sides]:
     """What to plot over time, in words, and each side's values or flags for it."""
     column = _as_categories(without_identities(column, groups))
     old, new = column.reference, column.current

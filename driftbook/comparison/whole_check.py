@@ -34,7 +34,7 @@ def check_pair(
     sizes = grade_pair(data, None if roles.by is None else [roles.by], rng)
     test = detect_in_pair(data, alpha=alpha / shares, rng=rng)
     history = judge_pair(data, alpha)
-    columns, differences = _moved(data, sizes, test, history)
+    columns, differences = _rank_columns(data, sizes, test, history)
     odd, unusual = anomalies(data, history, columns)
     broken = {each.column: each.fault for each in odd if each.fault}
     converted = {each.column: each.description for each in odd if each.kind in ("unit", "sign")}
@@ -80,7 +80,7 @@ def check_pair(
         past=history.past,
         differences=differences,
     )
-    result = replace(result, notes=result.notes + withheld_note(_described(result)))
+    result = replace(result, notes=result.notes + withheld_note(_descriptions(result)))
     labelled = any(column.name == roles.target for column in data.columns)
     labelled |= result.harm is not None and result.harm.basis == "measured"
     return advised(
@@ -88,7 +88,7 @@ def check_pair(
     )
 
 
-def _described(result: Findings) -> list[tuple[str, object]]:
+def _descriptions(result: Findings) -> list[tuple[str, object]]:
     """Each column, with something that the report says of its values."""
     said: list[tuple[str, object]] = [(c.column, c.description) for c in result.changed]
     said += [(each.column, each.description) for each in result.anomalies]
@@ -99,7 +99,7 @@ def _described(result: Findings) -> list[tuple[str, object]]:
     return said
 
 
-def _moved(
+def _rank_columns(
     data: Pair, sizes: Severity, test: Detection, history: History
 ) -> tuple[list[ColumnFinding], dict[str, str]]:
     """The columns, most severe first, and the large differences that stay undecided."""

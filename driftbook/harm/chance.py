@@ -83,8 +83,8 @@ class RowPair:
         own = influence[: len(blocks)]
         own = own - own.mean()
         between, few = _cluster_robust_variance(own, blocks)
-        wandering = max(between - own @ own, 0) * (1 + ratio)
-        in_time = float(influence @ influence + wandering), max(few, LEAST_FREEDOM)
+        between_blocks = max(between - own @ own, 0) * (1 + ratio)
+        in_time = float(influence @ influence + between_blocks), max(few, LEAST_FREEDOM)
         return max(in_time, (variance, freedom)) if self.group is not None else in_time
 
     @cached_property

@@ -197,6 +197,7 @@ def _rise_z_scores(inside: np.ndarray, whole: np.ndarray, *, newcomers: bool) ->
     elsewhere = np.maximum(they_are - they_were, overall * remixed).clip(0) * np.maximum(
         was / (they_were + 1e-9), 1
     )
+    # The null hypothesis grants the segment `CONCENTRATED` times the rise elsewhere.
     means = np.array([np.minimum(was + CONCENTRATED * elsewhere, now), now]).clip(0, 1)
     # A binomial deviance, scaled to the losses' own variance, allows for their skew.
     pooled = ((means * counts).sum(axis=0) / counts.sum(axis=0)).clip(1e-9, 1 - 1e-9)

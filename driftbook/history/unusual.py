@@ -70,6 +70,7 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
     subperiod_of = np.repeat(np.arange(starts.shape[1]), len(owners))
     owners = owners * starts.shape[1]
 
+    # 1. Forecast every statistic, and standardise the errors.
     cycles = (*window.cycles, *([window.year] if window.year > 1 else []))
     expected = forecasts(values, periods, past, cycles)
     allowed, scores = _standardised_errors(values - expected, noise, past)
@@ -92,6 +93,7 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
     scores[past:][is_modal] = 0
     scores[past:][~applies[periods[past:]][:, subperiod_of]] = np.nan
 
+    # 2. Set the limit: a t prediction bound on the log of each period's largest error.
     largest = np.log1p(np.fmax.reduce(scores, axis=1))
     usual = largest[max(past - JUDGED_ON, 0) : past]
     usual = usual[~np.isnan(usual)]
@@ -123,6 +125,7 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
     last = reading(
         len(periods) - 1, int(applies[periods[-1]].argmax()) * len(owners) // starts.shape[1]
     )
+    # 3. Describe the first period beyond the limit, or else the nearest to it, and date it.
     heights = np.nan_to_num(np.expm1(largest[past:])) / limit
     if heights.max() <= NEARLY:
         return None, last
@@ -175,6 +178,7 @@ def _of_numbers(series: Series) -> list[Statistic]:
     low, centre, high = quantile_sample[
         (np.array([0.1, 0.5, 0.9]) * len(quantile_sample)).astype(int)
     ]
+    # A robust standard deviation: a normal's 10% and 90% points are 2.56 of them apart.
     unit = (high - low) / 2.56 or quantile_sample.std() or abs(centre) / 100 or 1
     # Straight through the bulk, so that a trend stays one, and logarithmic in the tails.
     scaled = 2 * np.arcsinh((series.numbers - centre) / (2 * unit))
@@ -259,7 +263,7 @@ def _statistics_by_subperiod(
         rows = np.where(rows > 0, rows, np.nan)
         mean = sums / rows
         if statistic.as_written is None:
-            # Through the arcsine, a share's sampling variance is the same whatever the share.
+            # Anscombe's arcsine transform gives any share a sampling variance of 1 / rows.
             if statistic.kind == "shape" and not _seldom_0_or_1(mean[:, 0]):
                 continue
             values.append(2 * np.arcsin(np.sqrt(((sums + 3 / 8) / (rows + 3 / 4)).clip(0, 1))))

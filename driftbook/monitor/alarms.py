@@ -43,10 +43,12 @@ class Dependence:
         hits, rows = _block_counts(blocks, cuts)
         total, count = hits.sum(axis=2), rows.sum(axis=2)
         with np.errstate(divide="ignore", invalid="ignore"):
+            # 1. Batch means: the variance of each event's count between blocks, over the binomial.
             share = total / count
             scatter = ((hits - share[..., None] * rows) ** 2).sum(axis=2) * BLOCKS / (BLOCKS - 1)
             self.within.append(_ratios(scatter, total * (1 - share)))
             if self.previous is not None:
+                # 2. The same ratio between this window and the last: a squared two-proportion z.
                 old_cuts, old_total, old_count = self.previous
                 now = _block_counts(blocks, old_cuts)[0].sum(axis=2)
                 pooled = (now + old_total) / (count + old_count)
@@ -54,13 +56,15 @@ class Dependence:
                 self.between.append(_ratios((now / count - old_total / old_count) ** 2, chance))
         self.previous = cuts, total, count
         within, between = _robust_mean(self.within), _robust_mean(self.between)
-        # A block cannot show dependence longer than itself, so allow for more as it fills up.
+        # 3. Take the larger, each with a margin. A block cannot show dependence longer than
+        # itself, so its ratio is raised as it nears the greatest possible, the block's size.
         filled = np.minimum((within - 1) / (size - 1), 0.95)
         # Nor can a window: dependence that grew from blocks to windows may grow as much again.
         evident = 1 - 1 / np.maximum(within, between / (1 + 2 / len(self.within) ** 0.5))
         growing = between * np.maximum(between / within, 1) ** evident
         self.inflation = np.maximum(within / (1 - filled) ** 2, growing)
-        # The more dependence there is, the more rests on the few comparisons between windows.
+        # 4. Satterthwaite's degrees of freedom. With more `evident` dependence, more rests on the
+        # few comparisons between windows.
         self.freedom = len(self.within) / ((1 - evident) ** 2 / (BLOCKS - 1) + evident**2 / 1.5)
 
 

@@ -167,7 +167,10 @@ class Watcher:
         return list(map(summary, columns, self.kinds, widths, strict=True))
 
     def _windows(self, first: int = 0) -> Windows:
-        """The long window from subwindow `first`, the short window, and their rows."""
+        """Each column's sketch of the long and of the short window, and those two row counts.
+
+        The long window starts at subwindow `first`.
+        """
         split, by_column = self.long // self.step, zip(*self.subwindows, strict=True)
         both = [
             same_precision(merge_sketches(p[first:split]), merge_sketches(p[split:]))
@@ -190,7 +193,7 @@ class Watcher:
         ratios = likelihood_ratios(long, short, rows)
         each = p_values(ratios, self.dependence)
         column = self.columns[np.lexsort([-scores, each])[0]]
-        changed, action = self._news(windows, each < budget, budget, thresholds)
+        changed, action = self._unreported_change(windows, each < budget, budget, thresholds)
 
         whole, found, had = self.rows % self.short == 0, [], self.faults
         # Rows that are alike even if taken as independent need no closer look.
@@ -236,7 +239,7 @@ class Watcher:
         """Whether both windows lie after the last alarm."""
         return self.rows - self.since >= self.short + self.long
 
-    def _news(
+    def _unreported_change(
         self, windows: Windows, differ: np.ndarray, budget: float, thresholds: Sequence[float]
     ) -> tuple[bool, str]:
         """Whether the windows show a change that has had no alarm yet, and the action for it."""

@@ -40,6 +40,12 @@ def read_dates(text: pl.Series, *, births: bool = False) -> dict[str, pl.Series]
     for order, days in ORDERS.items():
         dates = common.fill_null(_first_fit(rest, [day + time for time in TIMES for day in days]))
         readings[order] = _in_their_century(dates, short_year, births)
+    # A rare format can miss the sample that it is tried on, so what is left has another turn.
+    day_first, month_first = readings.values()
+    unread = text.set(day_first.is_not_null() | month_first.is_not_null(), None)
+    if 0 < unread.count() < text.count():
+        again = read_dates(unread, births=births)
+        readings = {order: dates.fill_null(again[order]) for order, dates in readings.items()}
     return readings
 
 
@@ -66,7 +72,10 @@ def _in_their_century(dates: pl.Series, short_year: pl.Series, births: bool) -> 
 
 
 def _first_fit(text: pl.Series, formats: list[str]) -> pl.Series:
-    """Parse each layout of digits and letters once, with the first format that fits it."""
+    """Parse each cell with the first format that fits it, and leave the rest null.
+
+    A format is first tried on a sample of the unparsed cells, and skipped if it fits none.
+    """
     dates = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
     for form in formats:
         rest = (dates.is_null() & text.is_not_null()).arg_true()

@@ -96,15 +96,17 @@ def has_outcome(table: pd.DataFrame, plan: Plan) -> np.ndarray:
     return table[needed].notna().all(axis=1).to_numpy()
 
 
-def delivered(
+def summarise_piece(
     rows: pd.DataFrame, plan: Plan, settings: Settings, stored: Stored | None = None
 ) -> Delivery:
-    """Summarise one piece of a table, and count its undated rows.
+    """Reduce one chunk of a table to histograms and row hashes for each time bin.
 
-    `stored` is None if no history is kept, and fingerprints then only count the rows.
+    The `plan` says what has been learnt of the table: its time column and each column's kind.
+    `settings` are the user's options. `stored` names the history's time bins, against which the
+    hashes will be matched; it is None if no history is kept. Rows with no time are only counted.
     """
     table, times = dated_rows(rows, plan)
-    found = summarised(table, times, plan, settings, stored)
+    found = summarise_rows(table, times, plan, settings, stored)
     return replace(found, undated=len(rows) - len(table))
 
 
@@ -114,7 +116,7 @@ def rows_by_time_bin(time_bins: np.ndarray) -> dict[int, np.ndarray]:
     return {int(time_bins[rows[0]]): rows for rows in parts if len(rows)}
 
 
-def summarised(
+def summarise_rows(
     table: pd.DataFrame, times: np.ndarray, plan: Plan, settings: Settings, stored: Stored | None
 ) -> Delivery:
     """Summaries, names and fingerprints of the rows and times that `dated_rows` gives."""
@@ -128,7 +130,9 @@ def summarised(
     if labelled.any():
         truth, said = table[plan.target], table[plan.scores]
         plan = replace(plan, task=plan.task or quality.task_of(truth, said))
-        summaries = merged([summaries, quality.counted(time_bins, truth, said, plan.task)])
+        summaries = merged(
+            [summaries, quality.outcome_histograms(time_bins, truth, said, plan.task)]
+        )
 
     members, outcomes = rows_by_time_bin(time_bins), np.zeros(len(table), np.int64)
     if plan.task and labelled.any():

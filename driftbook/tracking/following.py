@@ -68,7 +68,7 @@ def follow(
         judged = not schedule.usually_empty(period)
         judgement = Judgement([replace(MISSING, since=window.start)] if judged else [])
     elif judged:
-        judgement = _judged(summaries, schedule, window, memory, alpha, names)
+        judgement = _judge_window(summaries, schedule, window, memory, alpha, names)
 
     findings, ended = [], {}
     now = {found.column: found for found in judgement.findings}
@@ -117,7 +117,7 @@ def follow(
     }
 
 
-def _judged(
+def _judge_window(
     summaries: Summaries,
     schedule: Schedule,
     window: Window,
@@ -127,7 +127,7 @@ def _judged(
 ) -> Judgement:
     """Run the judge on a window, leaving out the past that faults have spoilt."""
     left_out = memory.left_out(window.first, window.start)
-    seen = _aligned(summaries.between(window.first, window.end))
+    seen = _with_absent_as_missing(summaries.between(window.first, window.end))
     time_bins = np.unique(seen.rows.time_bins)
     periods = window.edges.searchsorted(time_bins, "right") - 1
     if window.period == 1 or window.end < window.edges[-1] or (np.diff(periods) == 0).any():
@@ -149,7 +149,7 @@ def _judged(
     )
 
 
-def _aligned(summaries: Summaries) -> Summaries:
+def _with_absent_as_missing(summaries: Summaries) -> Summaries:
     """Absent is the same as empty. A column has every row from its first value, and none before."""
     histograms, rows, kinds = dict(summaries.histograms), summaries.rows, {}
     for name, kind in summaries.kinds.items():

@@ -144,7 +144,7 @@ def _from_version_1(
 ) -> list[Fragment]:
     """That format kept rows and outcomes together, and no fingerprints."""
     summaries = unpack(packed)
-    counts = rows, int(quality.measured(summaries, time_bin, time_bin + 1, None)["outcomes"])
+    counts = rows, int(quality.model_measures(summaries, time_bin, time_bin + 1, None)["outcomes"])
     parts = zip((False, True), _parted(summaries), counts, strict=True)
     return [
         Fragment(flag, first, last, summaries.kinds, pack(part), Fingerprint(count, None, NO_KEYS))

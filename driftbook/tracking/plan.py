@@ -103,7 +103,7 @@ class Plan:
         return replace(self, kinds=kinds)
 
 
-def planned(
+def plan_for_table(
     table: pd.DataFrame,
     plan: Plan | None,
     time: str | None,

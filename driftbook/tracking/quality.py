@@ -61,7 +61,7 @@ def _hashes(cells: pd.Series) -> np.ndarray:
     return category_keys(places, names)
 
 
-def counted(
+def outcome_histograms(
     time_bins: np.ndarray, truth: pd.Series, said: pd.DataFrame, task: list | None
 ) -> Summaries:
     """Histograms, by time bin, of the labelled rows' losses and of their scores by outcome."""
@@ -130,7 +130,7 @@ def _by_outcome(scores: np.ndarray, happened: np.ndarray, which: str = "") -> di
     }
 
 
-def measured(summaries: Summaries, first: int, end: int, task: list | None) -> Quality:
+def model_measures(summaries: Summaries, first: int, end: int, task: list | None) -> Quality:
     """The number of `outcomes` in some time bins and, if they are enough, the model's measures."""
     pooled = {}
     for (name, aspect), histogram in summaries.histograms.items():

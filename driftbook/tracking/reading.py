@@ -21,10 +21,10 @@ from driftbook.tracking.delivery import (
     Delivery,
     Stored,
     dated_rows,
-    delivered,
     has_outcome,
     rows_by_time_bin,
-    summarised,
+    summarise_piece,
+    summarise_rows,
 )
 from driftbook.tracking.plan import Plan, Settings
 
@@ -80,9 +80,13 @@ class Reader:
                 raise InputError(why)
         return frame, found.notes, found.spellings
 
-    def summarised(self, piece: Any, plan: Plan) -> tuple[Delivery, list[str], Spellings]:
+    def summarise(self, piece: Any, plan: Plan) -> tuple[Delivery, list[str], Spellings]:
         frame, notes, spellings = self.read(piece, plan)
-        part = delivered(frame, plan, self.settings, self.stored) if len(frame) else Delivery(plan)
+        part = (
+            summarise_piece(frame, plan, self.settings, self.stored)
+            if len(frame)
+            else Delivery(plan)
+        )
         return part, notes, spellings
 
 
@@ -123,7 +127,7 @@ class Reading:
             frame, self.notes, self.spellings = self.reader.read(
                 self.pieces[0], plan, [time] if time else []
             )
-            first = delivered(frame, planned(frame), self.reader.settings, self.reader.stored)
+            first = summarise_piece(frame, planned(frame), self.reader.settings, self.reader.stored)
             self.first = frame if len(self.pieces) == 1 else None
             del frame
             known = self.reader.spellings | self.spellings
@@ -141,13 +145,13 @@ class Reading:
         yield first
         plan, rest = first.plan, self.pieces[1:]
         del first
-        results = dispatch(self.reader.summarised, [(piece, plan) for piece in rest], scheduler)
+        results = dispatch(self.reader.summarise, [(piece, plan) for piece in rest], scheduler)
         for number, (piece, (part, notes, spellings)) in enumerate(zip(rest, results, strict=True)):
             stage(f"Reading, {10 * number // len(rest)}0%")
             # Two pieces may each have been the first to meet a column, and have typed it unalike.
             agreed = part.plan.kinds | plan.kinds == plan.kinds | part.plan.kinds
             if not agreed or (plan.task and part.plan.task != plan.task):
-                part = self.reader.summarised(piece, plan)[0]
+                part = self.reader.summarise(piece, plan)[0]
             plan = replace(
                 plan, kinds=plan.kinds | part.plan.kinds, task=plan.task or part.plan.task
             )
@@ -182,7 +186,7 @@ class Reading:
                     chosen[counted[places]], remaining[time_bin] = np.split(
                         remaining[time_bin], [len(places)]
                     )
-            return summarised(table[chosen], times[chosen], plan, settings, {})
+            return summarise_rows(table[chosen], times[chosen], plan, settings, {})
 
         return self._joined(map(part, self.pieces))
 

@@ -46,7 +46,7 @@ def still_valid(stored: dict[int, Record], schedule: Schedule, changed: set[int]
     return records
 
 
-def completed(
+def judge_remaining(
     records: list[Record],
     time_bins: TimeBins,
     schedule: Schedule,
@@ -78,7 +78,9 @@ def completed(
         record |= {
             "period": label(start),
             "findings": [found | {"since": label(found["since"])} for found in record["findings"]],
-            "quality": quality.measured(summaries, start, end, plan.task) if plan.score else {},
+            "quality": quality.model_measures(summaries, start, end, plan.task)
+            if plan.score
+            else {},
             "drift": {
                 name: round(training.distance(reference[name], now[name], plan.kinds[name]), 4)
                 for name in now

@@ -23,6 +23,7 @@ MOST_PERIODS = 10_000
 # Periods of past: enough for the longest cycle and some errors of its forecast.
 LOOK_BACK = {"hour": 400, "day": 400, "week": 64, "month": 40}
 SHORT_LOOK_BACK = 30
+DECADE = 3600  # days ahead, at which even a full delivery is misdated
 STRAY_GAP, STRAYS = 90, 0.01  # usual steps, and share of the rows
 
 
@@ -42,14 +43,14 @@ def without_strays(rows: dict[int, int]) -> dict[int, int]:
     half_usual = np.quantile(counts, 0.75) / 2
     last_full = np.flatnonzero(counts > half_usual)[-1]
     usual_step = np.quantile(steps[:last_full], 0.9) if last_full else 1
-    is_gap = steps > 1.2 * usual_step
+    is_gap = steps > 1.2 * usual_step  # months differ in length, so a little more is no gap
     later_steps = np.arange(len(steps))[::-1]
     later_gaps = is_gap.sum() - is_gap.cumsum()
     # Thin days that follow one another are a quiet spell.
     scattered = (later_steps < 2) | (2 * later_gaps >= later_steps)
     ahead = is_gap & scattered & (after <= max(2 * few, half_usual))
     ahead[:last_full] = False
-    ahead |= (steps > 40 * STRAY_GAP) & far & (after < few)
+    ahead |= (steps > DECADE) & far & (after < few)
     end = np.flatnonzero(ahead).min(initial=len(time_bins) - 1) + 1
     return {int(time_bin): rows[time_bin] for time_bin in time_bins[first:end]}
 
@@ -62,9 +63,12 @@ def usual_length(calendar: Calendar, rows: dict[int, int], *, kept: bool) -> str
         return "hour" if calendar.unit == "hour" else str(int(max(step, np.ceil(reach / 500))))
     if (unit := unit_for(step * DAY)) != "day":
         return unit
-    if reach > 3650 or (reach > 700 and 7 * sum(rows.values()) < FEWEST_ROWS * reach):
+    weeks, years = reach / 7, reach / 365
+    thin_weeks = sum(rows.values()) / weeks < FEWEST_ROWS
+    if years > 10 or (weeks > 100 and thin_weeks):
         return "month"
-    return "week" if reach >= 70 or (kept and 5 <= reach <= 8) else "day"
+    starts_with_one_week = kept and 5 <= reach <= 8
+    return "week" if weeks >= 10 or starts_with_one_week else "day"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from analysis.studies.early_warning import trials
 from analysis.studies.early_warning.study import save_parts
 from analysis.studies.early_warning.terms import Term
 from analysis.studies.early_warning.trials import Record
-from analysis.studies.runner import run_tasks, stream
+from analysis.studies.runner import run_tasks, seeded_rng
 from driftbook.tables.pairing.encoding import as_matrices
 
 UNSEEN = ("codrna", "electricity", "mozilla4", "phoneme")
@@ -30,7 +30,9 @@ TRAINING_ROWS, TERM_ROWS, LABELS = 1500, 1500, 400
 def versions(name: str) -> dict[str, Term]:
     """The rows that the forest has not seen, as they are and with each inflation."""
     table, outcome = load_labelled(name)
-    rows = stream("rows", name).permutation(len(table))[:20_000]  # some tables are in time order
+    rows = seeded_rng("rows", name).permutation(len(table))[
+        :20_000
+    ]  # some tables are in time order
     table, outcome = table.iloc[rows], outcome.iloc[rows]
     training, unseen, names = as_matrices(table.iloc[:TRAINING_ROWS], table.iloc[TRAINING_ROWS:])
     # Commonest class first, so that class 1 of a two-class table is the rare event.
@@ -54,16 +56,21 @@ def versions(name: str) -> dict[str, Term]:
 
 
 def repetition(name: str, number: int) -> list[Record]:
-    """Deal the unseen rows into an old term and a new one, and change the new one four ways."""
-    terms, rng = versions(name), stream("real", name, number)
+    """One trial: split the unseen rows in two, and try each correction on the newer part.
+
+    That part is left alone, and is also shifted in three ways. As at the college, a part is called
+    a term.
+    """
+    terms, rng = versions(name), seeded_rng("real", name, number)
     labels = terms["none"].labels
     before, after = np.split(rng.permutation(len(labels)), [TERM_ROWS])
+    # Label shift, by rejection sampling: each class is admitted at a random rate of its own.
     odds = np.exp(rng.normal(0, 0.5, labels.max() + 1))
     admitted = after[rng.random(len(after)) < (odds / odds.max())[labels[after]]]
-    news = {regime: term[after[:TERM_ROWS]] for regime, term in terms.items()}
-    news["label"] = terms["none"][admitted[:TERM_ROWS]]
+    new_terms = {regime: term[after[:TERM_ROWS]] for regime, term in terms.items()}
+    new_terms["label"] = terms["none"][admitted[:TERM_ROWS]]
     records = []
-    for regime, new in news.items():
+    for regime, new in new_terms.items():
         key = {"dataset": name, "regime": regime, "repetition": number}
         found = trials.prior_corrections(terms["none"][before], new)
         records += [key | {"part": "priors"} | row for row in found]

@@ -12,7 +12,7 @@ from analysis.studies import store
 from analysis.studies.early_warning import trials
 from analysis.studies.early_warning.terms import STUDENTS, Term, frozen_model, scored
 from analysis.studies.early_warning.trials import Record
-from analysis.studies.runner import run_tasks, stream
+from analysis.studies.runner import run_tasks, seeded_rng
 
 REPETITIONS = 200
 NULL_REPETITIONS = 1000  # false-alarm rates are small, so they need more
@@ -51,12 +51,12 @@ def with_labels(pool: Term, test: Term, alarm: bool, rng: np.random.Generator) -
 
 def repetition(number: int, regimes: tuple[str, ...]) -> list[Record]:
     """One college, and its next term under each regime. Late repetitions test only detectors."""
-    rng = stream("college", number)
+    rng = seeded_rng("college", number)
     model = frozen_model(rng)
     old = scored(cohort(STUDENTS, rng=rng), model)
     records = []
     for regime in regimes:
-        rng = stream("term", number, regime)
+        rng = seeded_rng("term", number, regime)
         new = scored(cohort(STUDENTS, SCENARIOS[regime], rng=rng), model)
         found = {"detection": detection(old, new, rng)}
         if number < REPETITIONS:

@@ -26,6 +26,7 @@ def alarm_rates(detection: pd.DataFrame, *, average_first: bool = False) -> pd.S
 
     On a shift this is the true positive rate. The paper's text averages the runs' p-values and
     then decides once (`average_first`), but the spreads in its tables need each run decided alone.
+    With `average_first`, a rate is the share of a shift type's settings that raise an alarm.
     """
     runs = _averaged(detection) if average_first else detection
     rates = runs.assign(rate=runs.p_value < runs.level).groupby(CASE).rate.mean()

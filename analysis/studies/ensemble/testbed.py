@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.datasets import load_labelled
 from analysis.detection.panel import Panel, View, fit_panel, require_classes
 from analysis.simulation.shifts import Rows
-from analysis.studies.runner import stream
+from analysis.studies.runner import seeded_rng
 from driftbook.errors import InputError
 
 TRAINING_ROWS = 1000
@@ -32,7 +32,7 @@ class Testbed:
 
     def rng(self, *purpose: object) -> np.random.Generator:
         """This data set's random numbers for one purpose."""
-        return stream(self.name, *purpose)
+        return seeded_rng(self.name, *purpose)
 
     def split(self, seed: int) -> tuple[View, Rows]:
         """Halve the unseen rows at random into a source, and a target that is not yet shifted."""

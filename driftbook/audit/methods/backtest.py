@@ -14,7 +14,7 @@ import pandas as pd
 
 from analysis.datasets import load
 from analysis.studies import store
-from analysis.studies.runner import run_tasks, stream
+from analysis.studies.runner import run_tasks, seeded_rng
 from driftbook.api.comparing import compare
 from driftbook.audit.methods.incidents import INCIDENTS, planted
 
@@ -98,7 +98,7 @@ def cases(name: str) -> Iterator[Case]:
         yield Case(period, NOTHING, False, *sides(period), [])
     for incident in INCIDENTS:
         for part in (False, True):
-            rng = stream("backtest", name, incident, part)
+            rng = seeded_rng("backtest", name, incident, part)
             past, current = sides(period := rng.choice(chosen))
             if spoilt := planted(incident, past, current, time, rng, part=part):
                 yield Case(period, incident, part, past, *spoilt)

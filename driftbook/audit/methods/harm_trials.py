@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.studies import store
-from analysis.studies.runner import run_tasks, stream
+from analysis.studies.runner import run_tasks, seeded_rng
 from driftbook.audit.methods.problems import PROBLEMS, as_matrix, make_model, rows_of
 from driftbook.harm import Harm, Segment, assess
 from driftbook.tables.pairing import pair
@@ -50,7 +50,7 @@ def with_scores(name: str, features: pd.DataFrame, y: np.ndarray, trained: int) 
 @cache
 def shuffled(name: str) -> pd.DataFrame:
     features, y = rows_of(name, MOST_ROWS)
-    order = stream("shuffle", name).permutation(len(y))
+    order = seeded_rng("shuffle", name).permutation(len(y))
     return with_scores(name, features.iloc[order], y[order], min(len(y) // 4, 8000))
 
 
@@ -76,7 +76,7 @@ def where_trials(name: str) -> Iterator[Trial]:
     side = min(SIDE, len(table) // 2)
     for kind, strength in STRENGTHS.items():
         for repeat in range(REPEATS * (1 + (kind == "none"))):
-            rng = stream("where", name, kind, repeat)
+            rng = seeded_rng("where", name, kind, repeat)
             drawn = table.sample(2 * side, random_state=rng)
             old, new, inside = drawn[:side], drawn[side:], np.zeros(side, bool)
             # Some tables have no such pair of columns.
@@ -156,7 +156,7 @@ def why_trials(name: str) -> Iterator[Trial]:
     tilt = np.exp(4 * hardness[column].rank(pct=True))
     for kind in CAUSES:
         for repeat in range(REPEATS // 2):
-            rng = stream("why", name, kind, repeat)
+            rng = seeded_rng("why", name, kind, repeat)
             old = table.sample(side, random_state=rng)
             rest = table.drop(old.index)
             keys = rng.exponential(size=len(rest)) / (1 if kind == "outcomes" else tilt[rest.index])

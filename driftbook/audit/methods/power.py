@@ -13,7 +13,7 @@ from analysis.detection.adaptive import calibrate
 from analysis.detection.detectors import ALPHA, p_values
 from analysis.studies import store
 from analysis.studies.ensemble.testbed import Testbed, prepare
-from analysis.studies.runner import run_tasks, stream
+from analysis.studies.runner import run_tasks, seeded_rng
 from driftbook.audit.methods import kernel_problems as made
 from driftbook.audit.methods import rivals
 from driftbook.audit.methods.arrivals import ARRIVALS, NO_CHANGE, chosen, log_chances
@@ -81,14 +81,14 @@ def made_batch(
 ) -> Iterator[dict[str, Any]]:
     draw, rows, _ = MADE[problem]
     for run in range(batch * BATCH, batch * BATCH + count):
-        rng = stream("made", problem, setting, run)
+        rng = seeded_rng("made", problem, setting, run)
         yield {"problem": problem, "setting": setting, "rows": rows, "run": run} | alarms_of(
             *draw(rows, setting, rng), rng
         )
 
 
 def plain(change: str, size: int) -> list[dict[str, Any]]:
-    (move, spread), rng = PLAIN[change], stream("plain", change, size)
+    (move, spread), rng = PLAIN[change], seeded_rng("plain", change, size)
     pairs = rng.standard_normal((PLAIN_RUNS, 2, size, len(FIRST)))
     alarms = [
         detect(old, new * spread + move, rng=rng, permutations=199).drift for old, new in pairs

@@ -18,6 +18,7 @@ LONGEST = 3  # times its memory, that a block is made where there is room
 FORGETTING = 9
 EVIDENT = 3.2  # standard errors of autocorrelation
 SLOWEST, WANDERING = 7, 0.05  # cosines, and the p-value at which they are too strong
+FAR_APART = 8  # ranges of the reference, between medians that no wandering would explain
 SUPPORT = 0.15  # the most by which the current rows can lower that p-value
 
 
@@ -99,23 +100,24 @@ def _dependence_length(column: Column, orders: list[np.ndarray]) -> tuple[int, f
     """A block length from the autocorrelation, and a p-value for slower variation."""
     old, new = (side[rows] for side, rows in zip(column.sides, orders, strict=True))
     values = [old] if len(old) >= LONG_REFERENCE else [old, new]
-    series = [_indicator_series(side, column.categories is not None) for side in values]
+    series = [_bounded_series(side, column.categories is not None) for side in values]
     rows, levels = sum(map(len, values)), series[0][0]
-    # What an autoregression with this much memory from one row to the next would need.
+    # 1. The block length that an AR(1) process with this autocorrelation would need.
     rho = np.clip(_autocorrelation(series)[0], 0, 1)
     rho = np.minimum(rho * (1 + np.sqrt((1 - rho**2) / rows)), 0.9999)  # with a margin for error
     length = max(1, int(np.max(FORGETTING * rho / (1 - rho**2))))
-    # A faint but slow component shows only in the means of longer and longer blocks.
+    # 2. A faint but slow component shows only in the means of longer and longer blocks.
     scale = 1
     while rows // scale >= 8:
         if _autocorrelation(series)[1].max() > EVIDENT:
             length = max(length, 4 * scale)
         series = [(s[:, : s.shape[1] - 1 : 2] + s[:, 1::2]) for s in series]
         scale *= 2
+    # 3. Slower still, it shows only as excess power at the lowest frequencies.
     p_value = _low_frequency_p_value(levels, length)
     if p_value < WANDERING / SUPPORT and column.categories is None:
         # The current rows may bear out a hint in the reference, but not by one step of their own.
-        again = _low_frequency_p_value(_without_step(_indicator_series(new, False)[0]), length)
+        again = _low_frequency_p_value(_without_step(_bounded_series(new, False)[0]), length)
         p_value *= np.clip(2 * again, SUPPORT, 1)
     return length, p_value
 
@@ -134,10 +136,10 @@ def _low_frequency_p_value(series: np.ndarray, memory: int) -> float:
 
 
 def _without_step(series: np.ndarray) -> np.ndarray:
-    """The residuals from the best fit of one change in mean."""
-    before = np.arange(1, len(series))
-    running = (series - series.mean()).cumsum()[:-1]
-    at = 1 + np.argmax(running**2 / before / before[::-1]) if len(before) else 0
+    """The residuals after fitting one change in mean, placed by the standardised CUSUM."""
+    left = np.arange(1, len(series))  # points before each possible change
+    cusum = (series - series.mean()).cumsum()[:-1]
+    at = 1 + np.argmax(cusum**2 / left / (len(series) - left)) if len(left) else 0
     return np.concatenate([part - part.mean() for part in np.split(series, [at]) if len(part)])
 
 
@@ -149,10 +151,10 @@ def _far_apart(column: Column) -> bool:
     if not len(after):
         return len(before) == len(column.reference)
     with np.errstate(over="ignore", invalid="ignore"):
-        return bool(abs(np.median(after) - np.median(before)) > 8 * np.ptp(before) > 0)
+        return bool(abs(np.median(after) - np.median(before)) > FAR_APART * np.ptp(before) > 0)
 
 
-def _indicator_series(values: np.ndarray, categorical: bool) -> np.ndarray:
+def _bounded_series(values: np.ndarray, categorical: bool) -> np.ndarray:
     """Three bounded series, shape (3, rows), that follow level, spread and missingness.
 
     For categories, the first two flag the two commonest values.
@@ -162,14 +164,18 @@ def _indicator_series(values: np.ndarray, categorical: bool) -> np.ndarray:
     if categorical:
         commonest = np.argsort(-np.bincount(known.astype(np.intp), minlength=2))[:2]
         return np.array([values == commonest[0], values == commonest[1], missing], np.float32)
-    marks = known[:: 1 + len(known) // 64]
-    below = marks.searchsorted(values) + marks.searchsorted(values, "right")
-    rank = np.where(missing, 0, below / max(2 * len(marks), 1) - 0.5)
+    # Each value's mid-rank among some 64 quantiles, centred to run from -0.5 to 0.5.
+    quantiles = known[:: 1 + len(known) // 64]
+    twice_mid_rank = quantiles.searchsorted(values) + quantiles.searchsorted(values, "right")
+    rank = np.where(missing, 0, twice_mid_rank / max(2 * len(quantiles), 1) - 0.5)
     return np.array([rank, np.abs(rank), missing], np.float32)
 
 
 def _autocorrelation(series: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Lag-one autocorrelation of each row within the sides, and its z-score."""
+    """Each series' bias-corrected lag-one autocorrelation, and its z-score.
+
+    `series` has an array of shape (series, points) for each side, which is centred by itself.
+    """
     centred = [side - side.mean(axis=1, keepdims=True) for side in series if side.shape[1] > 1]
     if not centred:
         return np.zeros(1), np.zeros(1)
@@ -177,7 +183,8 @@ def _autocorrelation(series: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     lagged = sum(np.einsum("ij,ij->i", side[:, 1:], side[:, :-1]) for side in centred)
     power = sum(np.einsum("ij,ij->i", side, side) for side in centred)
     varies = np.asarray(power) > 1e-6
-    rho = np.where(varies, lagged / np.maximum(power, 1e-6), -1)
-    # Centring a short series hides part of its memory (Kendall, 1954).
-    share = len(centred) / points
-    return rho + (1 + 4 * rho) * share * varies, (rho + share) * np.sqrt(points)
+    rho = np.where(varies, lagged / np.maximum(power, 1e-6), -1)  # a constant must never be largest
+    # Centring a series of n points biases rho by -(1 + 4 rho) / n (Kendall, 1954).
+    one_over_n = len(centred) / points
+    corrected = np.where(varies, rho + (1 + 4 * rho) * one_over_n, rho)
+    return corrected, (rho + one_over_n) * np.sqrt(points)

@@ -58,7 +58,7 @@ def plain_categories(
         return np.zeros(len(values), bool)
     plain = np.array([not _CONTACT.search(_ROUND_OR_DAY.sub("", v)) for v in values], bool)
     if not few:
-        plain &= np.array([_is_short(value, vouched) for value in values], bool)
+        plain &= np.array([_looks_like_label(value, vouched) for value in values], bool)
     if not (few or vouched):
         # Leeds, York and New York are places; where most have two words, they may be people.
         phrases = np.array([_like_full_name(value) for value in values], bool)
@@ -75,7 +75,11 @@ def _names_of_people(values: Sequence[str]) -> bool:
     return found >= max(2, len(values) / 4) or inverted > 0.75 * len(values)
 
 
-def _is_short(value: str, vouched: bool) -> bool:
+def _looks_like_label(value: str, vouched: bool) -> bool:
+    """Whether a value is a few words and no sentence.
+
+    It may be longer if the user or the header has `vouched` that the column holds categories.
+    """
     if _REMARK.search(value):
         return False
     if vouched:

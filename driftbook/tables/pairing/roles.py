@@ -9,6 +9,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -58,13 +59,21 @@ class Roles:
     period: Hashable | None = None  # orders the rows for a timeline, and is not compared
 
 
+class TimeMerit(NamedTuple):
+    """Compared field by field, and greater is better."""
+
+    sides_apart: bool
+    in_file_order: float  # from 0 to 1
+    distinct_times: int
+
+
 @dataclass(frozen=True)
 class Examined:
     """One column, why it cannot be compared if so, and its claims to a role."""
 
     column: Column | None
     aside: Aside | None = None
-    time_merit: tuple[bool, float, int] | None = None  # sides apart, sorted, distinct moments
+    time_merit: TimeMerit | None = None
     rows_a_group: float = 0
     may_be_groups: bool = False  # if the other columns bear it out
 
@@ -143,14 +152,18 @@ def _apart(old: np.ndarray, new: np.ndarray) -> bool:
     return bool(old.max() <= new.min() or new.max() <= old.min())
 
 
-def _time_merit(old: np.ndarray, new: np.ndarray, fewest: int) -> tuple[bool, float, int] | None:
+def _time_merit(old: np.ndarray, new: np.ndarray, fewest: int) -> TimeMerit | None:
     """How well a column would serve as the time, or None if it cannot. Greater is better."""
     if max(np.isnan(old).mean(), np.isnan(new).mean()) > 0.1:
         return None
     old, new = old[~np.isnan(old)], new[~np.isnan(new)]
     steps, distinct = np.sign(np.diff(old)), len(np.union1d(old, new))
     in_file_order = abs(steps.sum()) / max(1, np.count_nonzero(steps))
-    return (_apart(old, new), round(in_file_order, 1), distinct) if distinct > fewest else None
+    return (
+        TimeMerit(_apart(old, new), round(in_file_order, 1), distinct)
+        if distinct > fewest
+        else None
+    )
 
 
 def _periods(column: Column, before: pd.Series, after: pd.Series) -> Sides | None:
@@ -226,6 +239,8 @@ def _as_groups(column: Column) -> Examined:
     if min(len(a), len(b)) < FEWEST_GROUPS:
         return Examined(column)
     _, i, j = np.intersect1d(a, b, assume_unique=True, return_indices=True)
+    # Simpson's index: the chance that two rows of one side share a value. Pairs of rows across
+    # the sides should match as often, within four Poisson errors, unless the values turn over.
     within = min(n @ (n - 1) / (n.sum() * (n.sum() - 1)) for n in (in_old, in_new))
     pairs = len(old) * len(new)
     across, expected = in_old[i] @ in_new[j], within * pairs

@@ -142,7 +142,7 @@ def typed_tables(
 
 
 def as_pandas(frame: pl.DataFrame) -> pd.DataFrame:
-    """Whole numbers with gaps become floats, unless that would cost them digits."""
+    """The frame in pandas. Whole numbers with gaps become floats, unless that costs digits."""
     table = frame.to_pandas()
     table.attrs[TYPED] = True
     for column in frame:

@@ -188,7 +188,7 @@ def parts_of(
     # Where most columns have memory, one that seems to have none has probably hidden it.
     mostly_plain = lengths.count(1) >= 0.8 * len(lengths)
 
-    def speed(length: int) -> str:
+    def mixing_rate(length: int) -> str:
         """How freely a column with this dependence length can be permuted."""
         blocks = [size // length for size in data.sizes]
         if length == 1:
@@ -200,9 +200,9 @@ def parts_of(
         return "slow" if comb(sum(blocks), blocks[0]) > 40 else "too slow"
 
     # Long blocks leave few to shuffle, so slow columns are tested apart from quicker ones.
-    speeds, parts = list(map(speed, lengths)), []
+    speeds, parts = list(map(mixing_rate, lengths)), []
     for kind in ("plain", "quick", "slow"):
-        with_model = model_length > 0 and speed(model_length) == kind
+        with_model = model_length > 0 and mixing_rate(model_length) == kind
         if (chosen := [i for i, found in enumerate(speeds) if found == kind]) or with_model:
             length = max([model_length if with_model else 1, *(lengths[i] for i in chosen)])
             bundling = of_blocks(data.time, length, rng)

@@ -117,10 +117,12 @@ def model_features(
     families = [m.features for m in marginals] + [rows.features]
     names = "location", "spread", "categories", "pairs"
     found = [family[name] for family in families for name in names if name in family]
-    return {"model": _explained(sums, np.vstack(found), bundling, real[0])} if found else {}
+    return {"model": _ridge_predictions(sums, np.vstack(found), bundling, real[0])} if found else {}
 
 
-def _explained(sums: np.ndarray, x: np.ndarray, bundling: Bundling, side: np.ndarray) -> np.ndarray:
+def _ridge_predictions(
+    sums: np.ndarray, x: np.ndarray, bundling: Bundling, side: np.ndarray
+) -> np.ndarray:
     """The part of the model's output `sums` that the features `x` predict.
 
     This is leave-one-out ridge regression across bundles. `sums` and the result are (outputs,

@@ -31,12 +31,15 @@ def slow_change(column: Column, time: Sides) -> tuple[float, dict[str, tuple[flo
     (old, then), (new, now) = sides
     if len(old) < FEWEST_BLOCKS or not len(new):
         return 1.0, {}
+    # A trend: a t-test that the steps between blocks' mean ranks average zero.
     both = np.append(old, new)
     ordered = np.sort(both)
     ranks = ordered.searchsorted(both) + ordered.searchsorted(both, "right")
     steps = _block_mean_steps(ranks, np.append(then, now))
     trend = _t_test(steps.mean(), steps.var(ddof=1) / len(steps), len(steps) - 1)
 
+    # A jump: the difference in winsorised means, against what the reference's random walk would
+    # cover. The variance between two means of such a walk grows with a third of each one's length.
     ends = ordered[[len(both) // 200, -1 - len(both) // 200]]
     old, new = (side.clip(*ends) / (np.abs(ends).max() or 1) for side in (old, new))
     steps, block = _block_mean_steps(old, then), np.ptp(then) / BLOCKS

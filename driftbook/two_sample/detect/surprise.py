@@ -16,13 +16,16 @@ def z_scores(sums: np.ndarray, bundling: Bundling, splits: np.ndarray) -> np.nda
     free = before + after
     totals = np.asarray(sums, float)
     noise = 1e-5 * np.abs(totals).max(axis=1)
+    # Centre each bundle's sum, and scale it so that bundles of any size have one variance.
     means = totals.sum(axis=1, keepdims=True) / len(bundling.rows)
     totals = (totals - means * bundling.sizes) / np.sqrt(bundling.sizes)
     if free:
         totals[:, :free] -= totals[:, :free].mean(axis=1, keepdims=True)
+    # A paired group counts only through the difference between its halves.
     totals[:, free + both :] -= totals[:, free : free + both]
     totals[:, free : free + both] = 0
 
+    # The permutation variance: sampling without replacement, and a fair coin for each pair.
     share = after / max(free, 1)
     variances = np.repeat(
         [share * (1 - share) * free / max(free - 1, 1), 0, 0.25], [free, both, both]

@@ -303,6 +303,13 @@ def test_standard_input_and_named_encodings(save, monkeypatch):
         columns("-", "-")
 
 
+def test_a_rare_spelling_of_dates_is_read_wherever_it_stands(save):
+    days = pd.date_range("2020-01-01", periods=1000)
+    cells = days.strftime("%d/%m/%Y").tolist()
+    cells[1] = "2020-01-02"
+    assert read_table(save("\n".join(["day", *cells]))).day.tolist() == days.tolist()
+
+
 def test_a_cover_sheet_is_passed_over(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         book.add_worksheet("Read me").write_column(0, 0, ["Orders", "by day"])
