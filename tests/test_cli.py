@@ -180,7 +180,7 @@ def test_long_work_shows_its_stage(monkeypatch, capsys):
 def test_commands_import_only_what_they_need_and_survive_an_ascii_terminal():
     script = """
 import sys
-from analysis import cli
+from driftbook import cli
 cli.parser()
 assert not {"numpy", "pandas", "polars"} & set(sys.modules)
 assert cli.main(["compare", "last.csv", "this.csv", "--target", "departed", "--score", "risk"]) == 0

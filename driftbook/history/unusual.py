@@ -144,9 +144,7 @@ def unusual(series: Series, alpha: float) -> tuple[Finding | None, Reading | Non
     first, end = starts[periods[max(began - 1, past)], 0], ends[periods[row], subperiod_of[place]]
     last_time_bin = ends[periods[began], subperiod_of[place]]
     if moment == "spread":
-        since = first + _onset_of_spread(
-            statistic, first, last_time_bin, expected[began, place - 1]
-        )
+        since = first + _onset_of_spread(statistic, first, last_time_bin)
     else:
         since = first + _onset_of_mean(statistic, first, last_time_bin, expected[began, place])
     words = _in_words(
@@ -320,13 +318,22 @@ def _onset_of_mean(statistic: Statistic, first: int, end: int, expected: float) 
     return change_point(statistic.sums[first:end], statistic.rows[first:end], level)
 
 
-def _onset_of_spread(statistic: Statistic, first: int, end: int, centre: float) -> int:
-    """By the squared distance from `centre`. A step within a period also widens its spread."""
+def _onset_of_spread(statistic: Statistic, first: int, end: int) -> int:
+    """The likeliest change in a normal's mean and variance, counted from `first`.
+
+    A step within a period widens that period's spread, so both are allowed to change. As many time
+    bins from before `first` are included, so that the change may also lie at `first` itself.
+    """
     assert statistic.squares is not None
-    squares = statistic.squares - 2 * centre * statistic.sums + centre**2 * statistic.rows
-    within = statistic.squares - statistic.sums**2 / np.maximum(statistic.rows, 1)
-    usual = within[:first].sum() / max(np.maximum(statistic.rows[:first] - 1, 0).sum(), 1)
-    return change_point(squares[first:end], statistic.rows[first:end], usual)
+    start = max(2 * first - end, 0)
+    totals = np.array([statistic.rows, statistic.sums, statistic.squares])[:, start:end]
+    before = (totals.cumsum(axis=1) - totals)[:, first - start :]  # (3, candidates)
+    after = totals.sum(axis=1, keepdims=True) - before
+    deviance = np.zeros(end - first)
+    for rows, sums, squares in (before, after):
+        count = np.maximum(rows, 1)
+        deviance += rows * np.log((squares / count - (sums / count) ** 2).clip(0) + 0.01)
+    return int(np.argmin(np.where(statistic.rows[first:end] > 0, deviance, np.inf)))
 
 
 def _in_words(seen: Reading, moment: str, quotable: bool) -> str:

@@ -29,7 +29,7 @@ def test_the_worst_leads_and_every_column_is_counted_once(page):
     assert page.inner_text(".banner.significant strong") == (
         "Broken: the current data lacks temperature_at_the_inlet_of_pump_199."
     )
-    counts = " ".join(page.inner_text(".tally").split())
+    counts = " ".join(page.inner_text(".counts").split())
     assert counts == "200 columns 1 broken 30 moved 169 with no change found"
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert page.locator(".scrolls").evaluate("box => box.scrollWidth == box.clientWidth")

@@ -118,10 +118,10 @@ ANSWERS = {
     "without-labels": ("do not correct", "no change in the rate"),
     "few-labels": ("the best update is", "no update was shown"),
     "six-weeks": ("A detector fired", "Silence does not"),
-    "detectors": ("XX", "XX"),
-    "benchmark": ("XX", "XX"),
-    "adaptive-level": ("XX", "XX"),
-    "model-quality": ("XX", "XX"),
+    "detectors": ('fewer rows of the class "kept"', 'fewer rows of the class "0"'),
+    "benchmark": (r"40 rows, the most powerful detector is \S+.* It finds [1-9]\d?%",) * 2,
+    "adaptive-level": (r"40 rows, the ensemble BBSDs\+X can use a level of 0\.\d+ in",) * 2,
+    "model-quality": (r"right on [6-9]\d% of the held-out rows of path.csv",) * 2,
     "retraining": ("use the policy (?!never)", "use the policy"),
 }
 TAKE_A_TABLE = [c for c in chapters.catalogue() if any("path" in name for name in c.parameters)]

@@ -1,8 +1,7 @@
 import pytest
 
-from analysis.scoring import distances
 from driftbook.audit import ledger
-from driftbook.two_sample import presorted
+from driftbook.two_sample import divergences, presorted
 
 
 @pytest.mark.needs("london")
@@ -14,7 +13,7 @@ def test_a_changed_formula_fails_the_ledger(monkeypatch):
 
 @pytest.mark.needs("gas")
 def test_even_a_change_within_the_printed_digits_fails_it(monkeypatch):
-    monkeypatch.setattr(distances, "SMOOTHING", 1e-7)
+    monkeypatch.setattr(divergences, "SMOOTHING", 1e-7)
     assert "Table 9: f121" in ledger.moved("gas")
 
 
