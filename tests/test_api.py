@@ -47,6 +47,7 @@ def test_the_checkers_names_import_from_both_packages():
         assert getattr(driftbook, name) is getattr(analysis, name)
 
 
+@pytest.mark.slow
 def test_the_checker_works_beside_a_users_own_analysis_module(tmp_path):
     (tmp_path / "analysis.py").write_text("raise SystemExit('the wrong analysis')")
     script = """

@@ -41,6 +41,7 @@ def driftbook(capsys):
     return lambda line: (cli.main(shlex.split(line)), *capsys.readouterr())
 
 
+@pytest.mark.slow
 def test_exit_status_tells_drift_from_failure(driftbook, monkeypatch):
     assert driftbook("compare last.csv this.csv")[0] == 0
     assert driftbook("compare last.csv this.csv --fail-on significant")[0] == 1
@@ -53,6 +54,7 @@ def test_exit_status_tells_drift_from_failure(driftbook, monkeypatch):
     assert driftbook("compare last.csv this.csv --fail-on any")[0] == 2
 
 
+@pytest.mark.slow
 def test_the_answer_does_not_depend_on_how_a_file_was_saved(driftbook):
     this = pd.read_csv("this.csv", parse_dates=["reviewed"])
     other = this.iloc[:, ::-1].rename(columns=lambda name: name.upper().replace("_", " "))
@@ -92,6 +94,7 @@ def test_ambiguous_dates_stop_only_an_answer_that_needs_them(driftbook, folder):
     assert "2024-05-01 to 2024-08-08" in driftbook("compare d.csv --dates day-first")[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -215,6 +218,7 @@ def examples():
             yield pytest.param(block, marks=[pytest.mark.chapter] * slow, id=block.splitlines()[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", list(examples()))
 def test_documented_examples(driftbook, folder, block):
     """`cat` shows a file, which is made here; `...` stands for any text."""
@@ -234,6 +238,7 @@ def test_documented_examples(driftbook, folder, block):
             assert re.match(pattern, " ".join((out or err).split())), out + err
 
 
+@pytest.mark.slow
 def test_a_gate_that_tested_nothing_does_not_pass(driftbook):
     last = pd.read_csv("last.csv").sort_values("reviewed")
     last[:-300].to_csv("a.csv", index=False)

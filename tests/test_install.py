@@ -59,6 +59,7 @@ def test_every_command_works_from_a_wheel_in_a_clean_environment(tmp_path):
     assert "<math" in (folder / "primer.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_detectors_work_where_numba_can_keep_no_cache(tmp_path):
     # Files stand where the cache folders would go, which stops even the superuser.
     copy = tmp_path / "analysis"

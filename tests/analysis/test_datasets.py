@@ -143,6 +143,7 @@ def kaggle(toy, tmp_path, monkeypatch):
     return toy
 
 
+@pytest.mark.slow
 def test_kaggles_client_fetches_one_file_or_says_how_to_sign_in(kaggle, monkeypatch):
     with ZipFile(kaggle.served / "train.csv.zip", "w") as archive:
         archive.writestr("train.csv", TEXT)
@@ -243,6 +244,7 @@ def test_openmls_client_reads_categories_however_they_are_spelt(toy, monkeypatch
     assert list(datasets.load("toy")) == ["a", "day", "label"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", ["url", "openml"])
 def test_a_server_that_never_answers_is_given_up_on(toy, monkeypatch, client):
     monkeypatch.setattr(downloads, "PATIENCE", 0.1)

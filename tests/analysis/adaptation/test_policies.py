@@ -41,6 +41,7 @@ def amounts(rows=3000):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("delay", [0, 3])
 @pytest.mark.parametrize("policy", [*POLICIES, "every-2"])
 def test_no_label_is_used_before_it_arrives(policy, delay):
@@ -87,6 +88,7 @@ def test_every_row_an_estimator_is_fitted_on_is_billed(policy):
         assert result.cost > sum(fitted)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["still", "sensor", "abrupt"])
 def test_default_keeps_up_with_always_within_its_budget(kind):
     runs = replay_each(*stream(kind, 6000), GaussianNB(), ["always", "default"], window=200)
@@ -95,6 +97,7 @@ def test_default_keeps_up_with_always_within_its_budget(kind):
     assert (runs["default"].log.reason != "").all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", POLICIES)
 def test_every_policy_looks_after_a_regressor(policy):
     features, labels = amounts()

@@ -46,6 +46,7 @@ def test_separation_and_a_missing_class_get_finite_answers():
     assert fit.penalised and 0.01 < fit([[1 / 3] * 3])[0, 2] < 0.2
 
 
+@pytest.mark.slow
 @given(st.lists(st.floats(0, 1) | st.sampled_from([0.0, 1.0]), min_size=2, max_size=30))
 def test_any_scores_give_probabilities_and_an_intercept_keeps_their_order(scores):
     scores, labels = np.sort(scores), np.arange(len(scores)) % 2

@@ -69,11 +69,13 @@ def test_every_detector_finds_a_large_shift(model):
     assert result.drift.all()
 
 
+@pytest.mark.slow
 def test_no_detector_raises_too_many_false_alarms(source):
     alarms = (null_p_values(source, 60, runs=400) < 0.05).sum()
     assert (alarms <= stats.binom.ppf(0.999, 400, 0.05)).all()
 
 
+@pytest.mark.slow
 def test_the_adaptive_level_spends_the_false_alarms_that_bonferroni_wastes(panel, source):
     names = ["BBSDs+X"]
     level = calibrate(source, 400, detectors=names, runs=1000)

@@ -29,6 +29,7 @@ def test_the_auc_is_that_of_the_best_classifier_of_two_normals():
     assert domain_test(old, new, shuffles=1).statistic == pytest.approx(ndtr(0.5**0.5), abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", [domain_test, score_mmd_test])
 def test_false_alarms_and_power_on_tied_unequal_samples(test):
     rng = np.random.default_rng(0)

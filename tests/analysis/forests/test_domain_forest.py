@@ -15,6 +15,7 @@ def columns(kind, rng):
     return np.c_[x[:, :2], x[:, 2:] > 2, np.zeros((240, 16))] if kind == "sparse" else x
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["continuous", "tied", "sparse"])
 def test_votes_differ_from_scikit_learns_only_by_the_chance_of_the_trees(kind):
     rng = np.random.default_rng(0)

@@ -21,6 +21,7 @@ def histogram_shares(a, b):
     return [np.histogram(side, edges)[0] / len(side) for side in (a, b)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("n", "m"), SIZES)
 @pytest.mark.parametrize("shift", [0, 1])

@@ -66,6 +66,7 @@ def test_zoo_crosses_a_nearby_plane_by_a_short_path(data, plane):
     assert np.median(np.linalg.norm(moved - x, axis=1) / distance_to(plane, x)) < 2.5
 
 
+@pytest.mark.slow
 def test_boundary_converges_on_the_nearest_point_of_a_plane(data, plane):
     x = data[0][:60]
     moved = boundary(x, Oracle(plane), numeric=6, rng=np.random.default_rng(0), iterations=200)

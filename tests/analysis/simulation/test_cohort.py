@@ -24,6 +24,7 @@ def log_odds_model(term):
     return model.weights[:, 0] * spread.to_numpy(), (centre @ model.weights + model.intercepts)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("regime", "p_x", "p_x_given_y", "weights", "intercept"),
     [

@@ -31,6 +31,7 @@ def test_there_are_ten_types_in_nineteen_settings_and_no_shift():
     assert (len(SHIFT_TYPES), len(SCENARIOS)) == (10, 20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EVERY)
 def test_a_scenario_is_seeded_fills_its_size_and_leaves_its_input_alone(rows, name):
     before = rows.x.copy()

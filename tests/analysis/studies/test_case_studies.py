@@ -26,6 +26,7 @@ def test_a_quantile_map_flatters_itself_and_adds_noise_when_nothing_changed():
     assert trial["same rows"] <= 1 / 50 and trial["held-out rows"] > trial["no map"]
 
 
+@pytest.mark.slow
 def test_a_stored_level_measurement_is_current():
     stored = store.load(severity_levels.FILE).query("case == 'ties' and reference_rows == 25")
     pd.testing.assert_frame_equal(

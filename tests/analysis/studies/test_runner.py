@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 from distributed import LocalCluster
 
 from analysis.studies.runner import run_tasks
@@ -23,6 +24,7 @@ print(*run_tasks(step, [(i,) for i in range(5)], name="n", folder=folder)["i"])
 """
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_on_any_workers(tmp_path):
     def draw(seed):
         return [{"seed": seed, "x": np.random.default_rng(seed).random()}]
@@ -39,6 +41,7 @@ def test_the_result_is_the_same_on_any_workers(tmp_path):
     pd.testing.assert_frame_equal(spread, alone)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_with_nothing_lost_or_repeated(tmp_path):
     command = [sys.executable, "-c", KILLED, str(tmp_path)]
     assert subprocess.run(command, capture_output=True).returncode == 9
@@ -55,6 +58,7 @@ def test_finished_tasks_are_redone_after_a_change_of_code(tmp_path, monkeypatch)
     assert result(3) == 3
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_no_workers(tmp_path):
     script = """
 import pathlib, sys, time

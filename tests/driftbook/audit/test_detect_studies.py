@@ -7,12 +7,14 @@ from analysis.studies import store
 from driftbook.audit.methods import false_alarms, power, rivals
 
 
+@pytest.mark.slow
 def test_a_batch_of_the_false_alarm_study_recomputes():
     [fresh] = false_alarms.batch("10 rows a side", seed=3)
     stored = store.load(false_alarms.FILE).query("situation == '10 rows a side' and seed == 3")
     assert stored.iloc[0][list(fresh)].to_dict() == fresh
 
 
+@pytest.mark.slow
 def test_a_slice_of_the_power_study_recomputes():
     trials = power.trials(power.bed_of("temperatures"), 1, [40, 80], ["Spread", "Relation"])
     fresh = pd.DataFrame(trials)
@@ -20,6 +22,7 @@ def test_a_slice_of_the_power_study_recomputes():
     pd.testing.assert_frame_equal(stored[fresh.columns], fresh, check_dtype=False)
 
 
+@pytest.mark.slow
 def test_slices_of_the_made_up_problems_recompute():
     fresh = pd.DataFrame(power.made_batch("Blobs", 0.7, 0, 4))
     stored = store.load(power.MADE_FILE).query("problem == 'Blobs' and setting == 0.7")[:4]
@@ -44,6 +47,7 @@ def test_rows_needed_interpolates_on_a_log_scale():
     assert np.isnan(power.rows_needed(curve, 0.9))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", [rivals.mmd_fuse, rivals.mmd_agg])
 def test_the_kernel_rivals_are_fair_tests(test):
     rng = np.random.default_rng(0)

@@ -6,6 +6,7 @@ from driftbook.audit.claim import STATUSES, figure
 from driftbook.publishing import chapters
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("topic", sorted(ledger.stored().topic.unique()))
 def test_every_claim_recomputes_to_its_stored_row(topic):
     try:

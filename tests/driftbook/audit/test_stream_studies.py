@@ -32,6 +32,7 @@ def test_a_schedule_of_equal_time_is_interpolated_and_never_a_worse_one():
     assert found.edge["slow"] == pytest.approx(5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "columns"),
     [
@@ -62,6 +63,7 @@ def test_harm_on_students():
     )
 
 
+@pytest.mark.slow
 def test_false_alarms():
     # A case whose rates lie between 0 and 1.
     stored = store.load("monitor_false_alarms.csv").query("short == 100 and first == 0")
@@ -69,6 +71,7 @@ def test_false_alarms():
     assert_same(found, stored, ["paper", "each look", "independent", "monitor"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("detector", ["ADWIN", "monitor"])
 def test_delays(detector):
     pytest.importorskip("river")
@@ -78,6 +81,7 @@ def test_delays(detector):
     assert_same([found], stored, ["found", "delay"])
 
 
+@pytest.mark.slow
 def test_summary_errors():
     assert_same(
         monitor_study.summary_errors(2000),

@@ -113,6 +113,7 @@ def dependent(kind, rng):
     return pd.DataFrame({"day": pd.date_range("2020-01-01", periods=800), "spend": values})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["customers", "days"])
 def test_unnamed_dependence_gives_no_flood_of_false_alarms(kind):
     tables = [dependent(kind, np.random.default_rng(seed)) for seed in range(30)]
@@ -204,6 +205,7 @@ def test_advice_follows_the_kind_of_harm(change, action):
     assert result.harm.measures[0].current == pytest.approx(roc_auc_score(after.y, after.p))
 
 
+@pytest.mark.slow
 def test_harm_intervals_cover_no_change():
     pairs = [pair(scored(2 * s, rows=300), scored(2 * s + 1, rows=300)) for s in range(200)]
     harms = [assess(data, "y", ["p"], 0.1) for data in pairs]
@@ -248,6 +250,7 @@ def test_predicted_amounts_classes_and_worded_outcomes():
     assert harm.measures[0].current > 0.7 and "'left'" in harm.summary
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_awkward_tables_give_a_finite_answer(seed):
     rng = np.random.default_rng(seed)

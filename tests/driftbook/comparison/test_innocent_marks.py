@@ -33,6 +33,7 @@ def test_new_categories_that_join_the_old_ones_are_drift_and_not_groups():
     assert {column.column for column in result.changed} == {"thing", "price"}
 
 
+@pytest.mark.slow
 def test_a_weaker_link_is_seldom_called_a_bad_join_and_a_lost_one_is():
     def joins(seed, kept):
         rng, days = (
@@ -49,6 +50,7 @@ def test_a_weaker_link_is_seldom_called_a_bad_join_and_a_lost_one_is():
     assert sum(joins(seed, 0) for seed in range(10)) >= 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["2031-07-01", "2031-10-01"])
 @pytest.mark.parametrize("kind", ["numbers", "categories"])
 def test_a_small_change_is_not_dated_before_it_began(first, kind):

@@ -58,6 +58,7 @@ def test_the_three_answers_and_their_advice():
     assert found[0].harm.measures[0].possible > 0.05
 
 
+@pytest.mark.slow
 def test_a_loss_that_matters_is_seldom_ruled_out_and_none_is_seldom_found():
     rng = np.random.default_rng(1)
     answers = {
@@ -85,6 +86,7 @@ def test_no_errors_in_a_few_rows_prove_nothing():
     assert harm(table, table).answer == "cannot tell"
 
 
+@pytest.mark.slow
 def test_good_and_bad_days_are_no_loss():
     def month(rng, start):
         table = amounts(rng, 3000, noise=rng.lognormal(0, 0.4, 30).repeat(100))
@@ -179,6 +181,7 @@ def test_the_command_takes_a_score_for_each_class(tmp_path, capsys):
     assert Comparison.from_json(printed).to_json() == printed.strip()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["amounts", "classes", "numbered classes"])
 def test_track_measures_as_compare_does_and_says_when_it_is_worse(kind):
     rng = np.random.default_rng(11)

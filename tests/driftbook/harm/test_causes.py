@@ -71,6 +71,7 @@ def test_a_new_category_is_set_against_the_whole_reference():
     assert (found.values, found.rows_reference) == (["Rye"], 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factor", [1, 2])
 def test_no_segment_is_named_without_a_loss_or_for_one_everywhere(factor):
     rng = np.random.default_rng(factor)
@@ -93,6 +94,7 @@ def test_a_segment_does_not_name_people():
     assert result.harm.where and "@" not in result.to_json()
 
 
+@pytest.mark.slow
 def test_the_split_is_that_of_the_closed_form_and_its_intervals_hold():
     # The mean absolute value of a normal error is 0.798 of its deviation.
     rng, arrivals = np.random.default_rng(5), 0.798 * (6 - 2) * (0.5 - 0.2)
@@ -135,6 +137,7 @@ def year(rng, swing):
     return table[:6800], table[6800:]
 
 
+@pytest.mark.slow
 def test_without_labels_the_interval_allows_for_past_mistakes():
     rng, held, widths = np.random.default_rng(8), [], {0: [], 0.15: []}
     for swing in [0, 0.15] * 50:

@@ -71,6 +71,7 @@ def first_finding(old, new):
     return found.column, found.kind, history.when(found.since)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_named_without_dates(tables, fault):
     spoil, column, kind = FAULTS[fault]
@@ -78,6 +79,7 @@ def test_a_fault_is_named_without_dates(tables, fault):
     assert first_finding(old, spoil(new)) == (column, kind, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("since", ["2024-02-12", "2024-02-16"])
 @pytest.mark.parametrize("fault", FAULTS | DATED_FAULTS)
 def test_a_fault_is_named_with_the_day_it_began(tables, fault, since):
@@ -104,6 +106,7 @@ def test_a_fault_leads_the_verdict_and_is_the_only_advice(tables):
     assert Comparison.from_json(result.to_json()) == result
 
 
+@pytest.mark.slow
 def test_sound_tables_are_seldom_called_broken_or_unusual():
     found = []
     for seed in range(1, 41):
@@ -115,6 +118,7 @@ def test_sound_tables_are_seldom_called_broken_or_unusual():
     assert sum(any(each.fault for each in findings) for findings in found) <= 1
 
 
+@pytest.mark.slow
 def test_a_share_missing_that_always_varies_is_no_fault():
     weather = load("airport_weather")[["time_hour", "wind_gust", "pressure"]]
     week = pd.to_datetime(weather.time_hour).dt.day_of_year // 7

@@ -31,6 +31,7 @@ def findings(table, start, end):
     return [history.when(found.since) for found in history.judgement.findings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("each", "days"), [(1, 7), (30, 1), (30, 14)])
 @pytest.mark.parametrize("kind", LEVELS)
 def test_what_a_column_always_does_is_usual_and_a_step_is_not(kind, each, days):
@@ -43,6 +44,7 @@ def test_what_a_column_always_does_is_usual_and_a_step_is_not(kind, each, days):
     assert false_alarms <= 4 and caught >= 20  # 99% of binomial(24, 0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize(("kind", "step"), [("wander", 5), ("steady", 1)])
 def test_a_change_within_the_current_period_is_dated(kind, step, seed):

@@ -23,12 +23,14 @@ def test_exact_scores_are_the_papers_on_the_trailing_windows():
         assert look.scores == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("short", [1500, 20_000])
 def test_summaries_stay_within_the_stated_error(short):
     errors = [row["error"] for row in summary_errors(short)]
     assert 0 < max(errors) < 0.01
 
 
+@pytest.mark.slow
 def test_memory_is_flat_and_below_the_exact_monitors():
     bounded, exact = (pd.DataFrame(memory(e, 900_000)).mb for e in (False, True))
     assert bounded[8] < 1.05 * bounded[4]
@@ -63,6 +65,7 @@ def test_a_change_in_missingness_gets_the_likelihood_ratio_p_value():
     assert found == pytest.approx([expected * (len(CUTS) + 1)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", ["normal", "ties", "missing", "autocorrelated", "volatile"])
 def test_false_alarms_do_not_pile_up(noise):
     streams = (unchanged(noise, 6000, 2, rng=seed) for seed in range(900, 920))
@@ -105,6 +108,7 @@ def test_a_real_but_tiny_change_calls_for_no_action():
     assert (look.alarm, look.action) == (True, "nothing")
 
 
+@pytest.mark.slow
 def test_thresholds_adapt_to_a_noisy_history():
     fixed, adaptive = Monitor(50), Monitor(50, adapt=True)
     for monitor in fixed, adaptive:

@@ -29,6 +29,7 @@ def alarms(rows, **options):
     return [look for look in Monitor(200, **options).update(rows) if look.alarm]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [None, 50])
 @pytest.mark.parametrize(
     ("column", "spoil"),
@@ -63,6 +64,7 @@ def test_a_change_in_the_mix_of_categories():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [None, 40])
 @pytest.mark.parametrize("at", [3000, 3060, 3130, 3170, 3190])
 def test_one_change_gives_one_alarm_wherever_it_falls(at, step):
@@ -94,6 +96,7 @@ def faulty():
     return rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [0, 1, 1234, 2450])
 def test_a_saved_monitor_goes_on_as_if_it_had_never_stopped(stop, tmp_path):
     rows, whole, first = faulty(), Monitor(200, step=100), Monitor(200, step=100)

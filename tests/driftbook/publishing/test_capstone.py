@@ -12,6 +12,7 @@ def dealt():
     return capstone.deal(load("flights"), 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_a_year_differs_from_the_real_one_only_where_the_truth_says(seed):
     real, (year, truth) = flights_with_risk(load("flights")), capstone.deal(load("flights"), seed)

@@ -64,6 +64,7 @@ def build(folder):
     return notebook, how, " ".join(cell.source for cell in prose.filled(notebook).cells)
 
 
+@pytest.mark.slow
 def test_a_chapter_reruns_exactly_when_something_it_uses_changes(toy):
     assert build(toy)[1] == "ran"
     (toy / "other.csv").write_text("b\n1\n")
@@ -76,6 +77,7 @@ def test_a_chapter_reruns_exactly_when_something_it_uses_changes(toy):
     assert "is 5.0." in build(toy)[2]
 
 
+@pytest.mark.slow
 def test_the_code_and_stored_results_that_a_chapter_used_are_watched(toy, monkeypatch):
     extra = "\n# %%\nfrom driftbook.audit import ledger\n_ = ledger.stored()\n"
     (toy / "toy.py").write_text(CHAPTER + extra)
@@ -98,6 +100,7 @@ def test_the_code_and_stored_results_that_a_chapter_used_are_watched(toy, monkey
     assert after_editing("claims.csv") == "ran"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", ["1 / 0", "import warnings; warnings.warn('careful')"])
 def test_a_cell_that_fails_or_warns_is_named(toy, cell):
     (toy / "toy.py").write_text(f"{CHAPTER}\n# %%\n{cell}\n")
@@ -105,6 +108,7 @@ def test_a_cell_that_fails_or_warns_is_named(toy, cell):
         build(toy)
 
 
+@pytest.mark.slow
 def test_a_cell_has_no_time_limit(toy, monkeypatch):
     limits, run = [], PapermillNotebookClient.execute
 
@@ -117,6 +121,7 @@ def test_a_cell_has_no_time_limit(toy, monkeypatch):
     assert limits == [(None, None)]
 
 
+@pytest.mark.slow
 def test_without_its_data_a_chapter_shows_its_record_under_a_notice(toy):
     records.refresh("toy", build(toy)[0])
     (toy / "toy.csv").write_text("a\n9\n")
@@ -131,6 +136,7 @@ def test_without_its_data_a_chapter_shows_its_record_under_a_notice(toy):
         build(toy)
 
 
+@pytest.mark.slow
 def test_on_other_data_nothing_about_the_original_survives(toy, monkeypatch):
     name = "<b>$x$ *y* {doc}`z`"
     (toy / "mine.csv").write_text(f"{name},b\n4,1\n6,2\n")
@@ -170,6 +176,7 @@ def test_any_value_stays_text(value):
     assert [(token.type, token.content) for token in inline.children] == [("text", value)]
 
 
+@pytest.mark.slow
 def test_a_number_that_starts_a_line_starts_no_list(toy):
     (toy / "toy.py").write_text(
         CHAPTER.replace("is {{ total:.1f }}.", "is\n# {{ total // 2 }}. So it is.")

@@ -96,6 +96,7 @@ def workbook(path, rows):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_files_as_people_save_them_give_the_clean_table(save, spelling):
     assert columns(save(SPELLINGS[spelling])) == [EXPECTED]
@@ -184,6 +185,7 @@ def test_every_accepted_workbook_format_is_typed_like_csv(tmp_path):
     assert columns(tmp_path / "t.xls", *paths) == [EXPECTED] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("far", ["XFD1048576", "Z1048576", "XFD200"])
 def test_a_stray_cell_is_refused_on_the_sheet_read_and_harmless_on_another(tmp_path, far):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
@@ -349,6 +351,7 @@ def test_odd_cells_far_down_a_file_are_seen(save):
     assert table["code"][-2:] == ["01234", "7"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "values"),
     [

@@ -40,6 +40,7 @@ def real_table(name):
     }[name].reset_index(drop=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["flights", "flights by day", "few values", "two values"])
 @pytest.mark.parametrize("seed", range(3))
 def test_random_cuts_end_with_every_row_or_a_refusal(name, seed, history):
@@ -66,6 +67,7 @@ def test_random_cuts_end_with_every_row_or_a_refusal(name, seed, history):
     assert taken
 
 
+@pytest.mark.slow
 def test_a_second_shop_is_refused_with_the_days_the_counts_and_the_choices(shop, history):
     first, second = shop[shop.town != "Hull"], shop[shop.town == "Hull"]
     track(first, history=history, **ROLES)
@@ -79,6 +81,7 @@ def test_a_second_shop_is_refused_with_the_days_the_counts_and_the_choices(shop,
         assert_same(result, track(shop, **ROLES))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cells", [7000, 10**6])
 def test_appending_an_overlap_counts_it_once(stamped, history, monkeypatch, cells):
     monkeypatch.setattr(reading, "MOST_CELLS", cells)
@@ -96,6 +99,7 @@ def test_rows_that_are_equal_by_chance_are_not_taken_for_repeats(shop, history):
         assert rows_of(track(table.iloc[1::2], history=history, append=True)) == len(table)
 
 
+@pytest.mark.slow
 def test_a_correction_needs_replace_and_spares_other_hours(stamped, history):
     wrong = stamped.assign(price=stamped.price.mask(np.arange(len(stamped)) >= 5590, 0))
     track(wrong.iloc[:5580], history=history, **ROLES)
@@ -111,6 +115,7 @@ def test_replace_removes_duplicates(shop, history):
     assert rows_of(track(shop.loc[19], history=history, replace=True)) == len(shop)
 
 
+@pytest.mark.slow
 def test_a_growing_file_is_known_in_any_format_and_as_columns_come_and_go(shop, history, tmp_path):
     shop = shop.assign(order=[f"A{row}" for row in range(len(shop))], paid=shop.age > 40)
     track(shop.iloc[:3010], history=history, every="week")
@@ -121,6 +126,7 @@ def test_a_growing_file_is_known_in_any_format_and_as_columns_come_and_go(shop, 
     assert (result.stored["added"], rows_of(result)) == (len(shop) - 4010, len(shop))
 
 
+@pytest.mark.slow
 def test_large_days_are_known_by_their_checksums(shop, history, monkeypatch):
     monkeypatch.setattr(fingerprints, "MOST_KEYS", 5)
     track(
@@ -148,6 +154,7 @@ def test_hashes_are_the_same_in_every_release():
     assert fingerprints.row_hashes(table, list(table)).tolist() == [2431195130, 2825105000]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("choice", [{}, {"append": True}, {"replace": True}])
 def test_late_outcomes_of_any_rows_are_counted_once(shop, history, choice):
     track(shop.assign(left=shop.left.mask(shop.index > 16)), history=history, **ROLES)
@@ -160,6 +167,7 @@ def test_late_outcomes_of_any_rows_are_counted_once(shop, history, choice):
     assert_same(track(shop.drop(columns="left"), history=history, **choice), result)
 
 
+@pytest.mark.slow
 def test_a_changed_outcome_needs_replace(shop, history):
     track(shop.assign(left=shop.left.mask(shop.age > 40)), history=history, **ROLES)
     shop["left"] = (1 - shop.left).mask(shop.age > 40)
@@ -167,6 +175,7 @@ def test_a_changed_outcome_needs_replace(shop, history):
     assert_same(track(shop, history=history, replace=True), track(shop, **ROLES))
 
 
+@pytest.mark.slow
 def test_outcomes_may_come_without_the_other_columns(stamped, history):
     track(stamped.drop(columns="left"), history=history, **ROLES)
     brief = stamped[["day", "risk", "left"]]
@@ -179,6 +188,7 @@ def test_outcomes_may_come_without_the_other_columns(stamped, history):
     assert "0 rows" in refusal(later, history, outcomes=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("period", "days"),
     [("2024-05-13", 7), ("2024-05-15", 1), ("2024-05-13..2024-05-13", 1), ("2024-02", 29)],
@@ -207,6 +217,7 @@ def test_the_reading_options_are_remembered(shop, history, tmp_path):
     assert result.periods.rows.tolist() == [200, 200] and not result.periods.broken.any()
 
 
+@pytest.mark.slow
 def test_an_order_of_dates_that_one_file_proved_holds_for_the_next(shop, history, tmp_path):
     for part in (shop.loc[:4], shop.loc[5]):  # 5 to 11 February could be read either way
         part.to_csv(tmp_path / "a.csv", index=False, date_format="%d/%m/%Y")
@@ -214,6 +225,7 @@ def test_an_order_of_dates_that_one_file_proved_holds_for_the_next(shop, history
     assert rows_of(result) == 6 * 280
 
 
+@pytest.mark.slow
 def test_ignoring_adds_to_the_list_and_a_type_takes_off_it(shop, history):
     track(shop.loc[:9], history=history, ignore="Town")
     assert track(shop.loc[10], history=history, ignore="age").columns == [
@@ -225,6 +237,7 @@ def test_ignoring_adds_to_the_list_and_a_type_takes_off_it(shop, history):
     assert "town" in track(shop.loc[11], history=history, categorical="town").columns
 
 
+@pytest.mark.slow
 def test_a_column_can_be_retyped(shop, history):
     shop["store"] = shop.town.map({"Leeds": 1, "York": 2, "Hull": 3})
     shop.loc[19, "store"] = 2
@@ -236,6 +249,7 @@ def test_a_column_can_be_retyped(shop, history):
     pd.testing.assert_frame_equal(track(shop, history=history).findings, whole.findings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [(False, True), ("no", "yes"), ("stayed", "went")])
 def test_respelt_outcomes_are_understood_or_refused(shop, history, words):
     track(shop.loc[:18], history=history, **ROLES)
@@ -246,6 +260,7 @@ def test_respelt_outcomes_are_understood_or_refused(shop, history, words):
         assert_same(track(respelt, history=history), track(shop, **ROLES))
 
 
+@pytest.mark.slow
 def test_outcomes_that_are_equal_by_chance_are_all_appended(shop, history):
     shop["risk"] = shop.risk.round(1)
     track(shop.assign(left=shop.left.mask(shop.index == 19)), history=history, **ROLES)
@@ -255,11 +270,13 @@ def test_outcomes_that_are_equal_by_chance_are_all_appended(shop, history):
     assert_same(result, track(shop, **ROLES))
 
 
+@pytest.mark.slow
 def test_replace_spares_the_morning_that_a_rolling_export_lacks(stamped, history):
     track(stamped.iloc[:5000], history=history, **ROLES)
     assert_same(track(stamped.iloc[4812:], history=history, replace=True), track(stamped, **ROLES))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"outcomes": True}])
 def test_one_corrected_outcome_cannot_replace_the_rest(shop, history, options):
     track(shop, history=history, **ROLES)

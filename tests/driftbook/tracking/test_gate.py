@@ -27,6 +27,7 @@ def status(history, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_gate_stays_shut_until_the_data_is_mended(shop, status):
     sound = shop.copy()
     shop.loc[[8, 14, 15, 16], "price"] *= 100
@@ -34,6 +35,7 @@ def test_the_gate_stays_shut_until_the_data_is_mended(shop, status):
     assert status(sound.loc[14:16], "--replace") == 0
 
 
+@pytest.mark.slow
 def test_or_accepted_which_does_not_pass_a_later_fault(shop, status):
     shop.loc[12:, "price"] *= 100
     shop.loc[19, "price"] = np.nan
@@ -41,6 +43,7 @@ def test_or_accepted_which_does_not_pass_a_later_fault(shop, status):
     assert [status(shop.loc[week]) for week in range(13, 20)] == [0] * 6 + [1]
 
 
+@pytest.mark.slow
 def test_new_only_fails_once_and_on_a_retry(shop, status):
     shop.loc[[8, 14, 15], "price"] *= 100
     weeks = slice(12), 13, 14, 14, 15, slice(16)
@@ -56,6 +59,7 @@ def both(table, **options):
     return track(table, **options), compare(table.loc[:18], table.loc[19], **options)
 
 
+@pytest.mark.slow
 def test_both_commands_take_every_level(shop):
     for result in both(shop, **MODEL):
         assert [result.reaches(level) for level in GATES] == [False] * len(GATES)
@@ -66,6 +70,7 @@ def test_both_commands_take_every_level(shop):
         assert all(result.reaches(level) for level in GATES)
 
 
+@pytest.mark.slow
 def test_a_worse_model_reaches_worse_and_any(shop):
     shop.loc[18:, "left"] = np.random.default_rng(1).permutation(shop.left.loc[18:].to_numpy())
     for result in both(shop, **MODEL):
@@ -78,6 +83,7 @@ def test_a_worse_model_reaches_worse_and_any(shop):
     assert track(shop.loc[:18], **MODEL).reaches("worse", new_only=True)
 
 
+@pytest.mark.slow
 def test_a_worse_model_can_be_accepted(shop):
     shop.loc[19, "left"] = 1 - shop.left[19]
     assert track(shop, **MODEL).reaches("worse")
@@ -95,6 +101,7 @@ def test_outcomes_that_stop_are_a_finding(shop):
     assert result.reaches("any") and result.reaches("worse") is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lag", [0, 6])
 def test_a_history_learns_how_late_outcomes_come(shop, history, lag):
     broken = []
@@ -111,6 +118,7 @@ def test_a_history_learns_how_late_outcomes_come(shop, history, lag):
     assert broken.index(True) + 8 == {0: 14, 6: 17}[lag] and broken[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("days", [[1], [6], [9], [3, 20, 45, 46], [60] * 15, range(1, 80, 4)])
 @pytest.mark.parametrize("faulty", [False, True])
 def test_stray_dates_never_decide_the_latest_period(shop, days, faulty):
@@ -131,6 +139,7 @@ def test_nor_is_a_quiet_spell_after_a_holiday(shop):
     assert track(table).periods.rows.sum() == len(table)
 
 
+@pytest.mark.slow
 def test_rows_without_a_date_are_left_out_and_many_are_a_fault(shop, status):
     assert status(shop.loc[:17]) == 0
     assert status(shop.loc[18].assign(day=shop.day[18].mask(np.arange(280) % 50 == 0))) == 0
@@ -138,11 +147,13 @@ def test_rows_without_a_date_are_left_out_and_many_are_a_fault(shop, status):
     assert track(shop.assign(day=shop.day.mask(shop.index == 19))).reaches("broken")
 
 
+@pytest.mark.slow
 def test_merged_cells_date_the_rows_under_them(shop):
     merged = shop.assign(day=shop.day.mask(shop.day.duplicated()))
     pd.testing.assert_frame_equal(track(merged).periods, track(shop).periods)
 
 
+@pytest.mark.slow
 def test_the_order_of_rows_changes_nothing(shop):
     rng = np.random.default_rng(0)
     shop.loc[19, "price"] *= 100

@@ -28,6 +28,7 @@ def assert_same(first, second):
     pd.testing.assert_frame_equal(first.periods, second.periods)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [280, 410])
 def test_runs_one_after_another_give_the_findings_of_one_run(shop, history, rows):
     shop["day"] += pd.to_timedelta(pd.RangeIndex(len(shop)) % 40 / 2, "h")
@@ -40,6 +41,7 @@ def test_runs_one_after_another_give_the_findings_of_one_run(shop, history, rows
     assert len(result.findings) >= 6
 
 
+@pytest.mark.slow
 def test_a_period_can_be_replaced_and_late_rows_added(shop, history):
     broken = shop.copy()
     broken.loc[12, "price"] = 0
@@ -112,6 +114,7 @@ def test_a_kill_or_a_full_disk_loses_nothing(shop, history, tmp_path, how):
     assert_same(before, track(None, history=history))
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_lose_nothing(shop, history):
     with ThreadPoolExecutor(2) as pool:
         list(
@@ -122,12 +125,14 @@ def test_two_runs_at_once_lose_nothing(shop, history):
     assert_same(track(None, history=history), track(shop, **ROLES))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [1, 2])
 def test_every_format_still_opens(shop, history, version):
     copy(SAMPLES / f"history-{version}.sqlite", history)
     assert_same(track(shop.loc[2:], history=history), track(shop, **ROLES))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["parquet", "csv", "jsonl", "folder", "files"])
 def test_files_read_in_pieces_give_the_frames_result(shop, tmp_path, monkeypatch, form):
     monkeypatch.setattr(pieces, "MOST_CELLS", 7000)
@@ -149,6 +154,7 @@ def test_files_read_in_pieces_give_the_frames_result(shop, tmp_path, monkeypatch
     assert_same(track(path, **ROLES), track(shop, **ROLES))
 
 
+@pytest.mark.slow
 def test_two_dask_workers_give_the_same(shop, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(pieces, "MOST_CELLS", 7000)
@@ -159,6 +165,7 @@ def test_two_dask_workers_give_the_same(shop, tmp_path, monkeypatch):
         assert_same(track(path, scheduler=cluster.scheduler_address), track(path))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("resent", [slice(None), slice(1, None)])
 @pytest.mark.parametrize("version", [1, 2])
 def test_every_format_knows_its_rows_again(shop, history, resent, version):
@@ -168,6 +175,7 @@ def test_every_format_knows_its_rows_again(shop, history, resent, version):
     assert_same(track(shop.loc[resent], history=history), track(shop, **ROLES))
 
 
+@pytest.mark.slow
 def test_any_changed_byte_is_harmless_or_a_clear_error(shop, history):
     track(shop.loc[:3], history=history, **ROLES)
     sound, rng, refused = history.read_bytes(), np.random.default_rng(0), 0
@@ -180,6 +188,7 @@ def test_any_changed_byte_is_harmless_or_a_clear_error(shop, history):
     assert refused > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", ["about", "slots", "periods"])
 @pytest.mark.parametrize("record", [b"{", b"[1]", b"{}", b"null"])
 def test_a_record_of_the_wrong_shape_is_damage(shop, history, table, record):

@@ -13,6 +13,7 @@ def assert_same(first, second):
     pd.testing.assert_frame_equal(first.periods, second.periods)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["day", None])
 def test_a_date_index_is_the_time(shop, name, tmp_path):
     indexed = shop.set_index("day").rename_axis(name)
@@ -28,6 +29,7 @@ def test_an_unknown_keyword_is_a_type_error(shop):
         track(shop, traget="left")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zone", ["Europe/London", "America/Los_Angeles", "Asia/Kolkata"])
 @pytest.mark.parametrize("form", ["frame", "text", "csv", "parquet"])
 def test_times_with_a_zone_are_cut_into_local_days(shop, tmp_path, zone, form):
@@ -40,6 +42,7 @@ def test_times_with_a_zone_are_cut_into_local_days(shop, tmp_path, zone, form):
     assert_same(track(source, every="day"), track(shop, every="day"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["2024-03-27", "2024-10-23"])
 @pytest.mark.parametrize("zone_kept", [True, False])
 def test_a_change_of_clocks_is_no_missing_hour(start, zone_kept):
@@ -60,6 +63,7 @@ def test_the_same_moments_in_two_zones_are_no_shifted_clock(stamped, tmp_path):
     assert not compare_files([tmp_path / "a.csv", tmp_path / "b.csv"]).broken
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reverse", [False, True])
 def test_a_files_spellings_are_settled_once(shop, tmp_path, monkeypatch, reverse):
     monkeypatch.setattr(pieces, "MOST_BYTES", 3000)
@@ -85,6 +89,7 @@ def test_a_file_that_changes_its_order_of_dates_is_refused(shop, tmp_path, monke
         track(tmp_path / "a.csv")
 
 
+@pytest.mark.slow
 def test_linked_subfolders_are_read_once(shop, tmp_path):
     folder, elsewhere = tmp_path / "data", tmp_path / "elsewhere"
     for place, part in ((folder / "a", shop.loc[:9]), (elsewhere, shop.loc[10:])):
@@ -105,6 +110,7 @@ def test_one_files_encoding_leaves_the_other_alone(tmp_path, encoding):
     assert first["town"].to_list() == second["town"].to_list() == ["Köln", "Nîmes"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept_as", ["float16", "float64"])
 @pytest.mark.parametrize(
     "values", [[0.1, 0.2, 0.3, 0.7], [4.99, 9.99, 19.99, 49.99], np.arange(2000) / 100]
@@ -126,6 +132,7 @@ def embedded(shop, sizes):
     return shop[["day", "age"]].assign(vector=[rng.normal(size=size) for size in sizes])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [15, 17, 24])
 def test_vectors_of_a_new_length_are_broken(shop, size):
     table = embedded(shop, np.where(shop.index < 19, 16, size))

@@ -31,6 +31,7 @@ def test_a_change_is_new_then_continuing_then_ended(shop):
     assert result.changes.set_index("column").state["age"] == "ended"
 
 
+@pytest.mark.slow
 def test_a_lasting_change_becomes_normal_and_a_fault_never_does(shop):
     shop.loc[9:, "age"] += 8
     shop.loc[9:, "price"] *= 100
@@ -41,6 +42,7 @@ def test_a_lasting_change_becomes_normal_and_a_fault_never_does(shop):
     assert list(weeks(track(shop, accept="price"), "price")) == [9, 10, 11, 12]
 
 
+@pytest.mark.slow
 def test_a_period_is_judged_by_earlier_ones_only(shop):
     shop.loc[10, "age"] += 8
     early, whole = track(shop.loc[:12]).findings, track(shop).findings
@@ -53,6 +55,7 @@ def test_an_unfinished_period_is_no_finding_and_a_missing_one_is(shop):
     assert weeks(result, "(rows)") == {11: "new"}
 
 
+@pytest.mark.slow
 def test_weekends_off_and_a_part_day_are_no_finding(shop):
     shop = shop[shop.day.dt.day_of_week < 5].reset_index(drop=True)
     assert not track(shop).periods.unfinished.any()
@@ -62,6 +65,7 @@ def test_weekends_off_and_a_part_day_are_no_finding(shop):
     assert not result.periods.broken.any() and not result.periods.judged.iloc[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "time",
     [
@@ -100,6 +104,7 @@ def test_quality_matches_scikit_learn_and_outcomes_may_be_late(shop):
     assert result.periods.outcomes.tolist()[17:] == [280, 0, 0] and not weeks(result, "left")
 
 
+@pytest.mark.slow
 def test_amounts_and_classes(shop):
     amounts = track(shop.eval("guess = age + 3"), target="age", score="guess").periods
     assert amounts.error.tolist() == pytest.approx([3] * 20, rel=0.002)
@@ -151,6 +156,7 @@ def test_a_spreadsheets_day_counts_are_dates():
     assert found.periods.period[0] == pd.Timestamp("2024-01-01")
 
 
+@pytest.mark.slow
 def test_chance_likenesses_in_a_wide_table_of_few_rows_are_no_faults():
     values = np.random.default_rng(0).normal(size=(150, 150))
     table = pd.DataFrame(values).add_prefix("x").assign(day=np.arange(150) // 30)

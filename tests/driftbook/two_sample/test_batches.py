@@ -25,6 +25,7 @@ def awkward(rows, rng):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [7, 60, 128, 129, 700])
 def test_every_subgroup_has_the_papers_own_score(rows):
     rng = np.random.default_rng(rows)
@@ -35,6 +36,7 @@ def test_every_subgroup_has_the_papers_own_score(rows):
         assert found == pytest.approx(list(vars(alone).values()), abs=1e-7), column
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roles", [{}, {"group": "customer"}, {"time": "day"}])
 def test_subgroups_of_unlike_sizes_are_graded_as_each_would_be_alone(roles):
     rng, shops = np.random.default_rng(0), list("abcde")
@@ -71,6 +73,7 @@ def test_shuffled_gaps_have_the_hypergeometric_moments(scale):
         assert (np.abs(own.mean(axis=0)) < 4 * spread / np.sqrt(len(own))).all()
 
 
+@pytest.mark.slow
 def test_thousands_of_comparisons_keep_their_level_and_find_the_one_change():
     rng, alarms = np.random.default_rng(0), 0
     for run in range(12):

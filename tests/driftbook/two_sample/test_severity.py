@@ -133,6 +133,7 @@ def test_far_apart_samples_never_get_a_p_value_of_zero(rng):
     assert one(rng.normal(size=50), rng.normal(100, size=50)).p_value == 1 / 500
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [(5, 5), (12, 12), (100, 100), (2000, 50)])
 def test_unchanged_columns_are_rarely_flagged(rng, sizes):
     def table(n):
@@ -186,6 +187,7 @@ def customers(rng, count, rows, first=0):
     return pd.DataFrame(values).add_prefix("x").assign(who=who + first)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(40, 10), (8, 50)])
 def test_rows_of_one_customer_are_not_evidence(rng, shape):
     a, b = customers(rng, 40, 10), customers(rng, *shape, first=100)
@@ -202,6 +204,7 @@ def test_the_same_customers_on_both_sides_are_compared_with_themselves(rng):
     assert flagged(severity(a, (b + 0.4).assign(who=b.who), group="who")) > 0.9
 
 
+@pytest.mark.slow
 def test_a_slow_series_is_not_drift_and_does_not_blind_other_columns(rng):
     series = pd.DataFrame(rng.normal(size=(1300, 100))).ewm(alpha=0.1).mean()[100:].add_prefix("x")
     series = series.assign(t=series.index, jump=rng.normal(size=1200) + (series.index >= 700))
@@ -240,6 +243,7 @@ def test_subgroups_of_two_columns_with_gaps(rng):
     assert summary.worst_group == "1 / (missing)"
 
 
+@pytest.mark.slow
 def test_many_subgroups_do_not_multiply_false_alarms(rng):
     alarms = [
         severity(shops(rng, range(20), 10), shops(rng, range(20), 10), "shop", rng).level != "none"

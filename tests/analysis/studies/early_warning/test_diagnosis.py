@@ -4,6 +4,7 @@ from analysis.studies.early_warning import diagnosis
 from analysis.studies.early_warning.terms import load_terms
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("regime", "kind"),
     [
@@ -20,6 +21,7 @@ def test_each_simulated_regime_is_named(regime, kind):
     assert diagnosis.kinds(diagnosis.evidence(*terms)) == kind
 
 
+@pytest.mark.slow
 def test_unchanged_terms_are_seldom_accused():
     old, new = load_terms()
     parts = [slice(at, at + 400) for at in range(0, len(old), 400)]

@@ -18,6 +18,7 @@ def assert_stored(prefix, records):
         pd.testing.assert_frame_equal(fresh, stored, check_dtype=False, atol=2e-4)
 
 
+@pytest.mark.slow
 def test_a_slice_of_the_cohort_study_is_as_stored():
     assert_stored("early-warning", study.repetition(7, ("label", "concept")))
 
@@ -27,6 +28,7 @@ def test_a_slice_of_the_real_study_is_as_stored():
     assert_stored("real-corrections", real_corrections.repetition("phoneme", 3))
 
 
+@pytest.mark.slow
 def test_the_fitted_constants_give_the_set_up_figures_on_fresh_students():
     printed = store.published("early-warning-setup.csv").published
     assert np.allclose(setup_figures(FITTED, students=100_000, rng=7), printed, rtol=0.05)

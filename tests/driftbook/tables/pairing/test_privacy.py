@@ -64,6 +64,7 @@ def words_of(result):
     return re.sub(r"\b0\.\d{5,}", "", result.to_json() + str(result)).lower()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", PRIVATE)
 def test_values_that_may_be_a_persons_are_numbered(kind):
     header, values, secret = PRIVATE[kind]
@@ -79,6 +80,7 @@ def test_asking_for_segments_names_no_one_either(kind):
     assert len(result.groups) == 4 and not re.search(secret, words_of(result))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("header", PUBLIC)
 def test_plain_categories_are_named(header):
     description = compared(header, PUBLIC[header]).changed[0].description

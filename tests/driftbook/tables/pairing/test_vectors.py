@@ -16,6 +16,7 @@ def embedded(rows, rng, weights=(1, 1, 1, 1, 1, 0)):
     return pd.DataFrame({"embedding": list(TOPICS[topics] + rng.normal(size=(rows, 64)))})
 
 
+@pytest.mark.slow
 def test_false_alarms_and_power():
     rng = np.random.default_rng(1)
     quiet = [detect(embedded(150, rng), embedded(150, rng)).drift for _ in range(60)]
@@ -24,6 +25,7 @@ def test_false_alarms_and_power():
     assert sum(detect(embedded(150, rng), new).drift for new in shifted) >= 8
 
 
+@pytest.mark.slow
 def test_a_new_topic_is_drift_and_no_fault_but_lost_vectors_are():
     rng = np.random.default_rng(2)
     old, new = embedded(800, rng), embedded(800, rng, (1, 1, 1, 1, 1, 2))
@@ -42,6 +44,7 @@ def test_vectors_of_another_length_are_broken_and_lists_of_codes_are_set_aside()
     assert list(result.broken) == ["embedding"] and "codes" in result.set_aside
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
 def test_files_give_the_frames_answer_and_can_be_tracked(tmp_path, suffix):
     rng, paths = np.random.default_rng(4), [str(tmp_path / f"{name}.{suffix}") for name in "ab"]

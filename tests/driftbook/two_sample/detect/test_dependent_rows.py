@@ -21,6 +21,7 @@ def count(run, times):
     return sum(bool(run(np.random.default_rng(seed))) for seed in range(500, 500 + times))
 
 
+@pytest.mark.slow
 def test_faint_slow_wander():
     def run(rng):
         wander = lfilter([0.1], [1, -0.97], rng.normal(size=900))[300:]
@@ -29,6 +30,7 @@ def test_faint_slow_wander():
     assert count(run, 100) <= 12
 
 
+@pytest.mark.slow
 def test_a_random_walk_is_no_trend_and_a_climb_is():
     def run(slope):
         return lambda rng: detect(*dated(rng.normal(slope, 1, 600).cumsum())).drift
@@ -43,6 +45,7 @@ def test_a_jump_far_beyond_a_walks_steps():
     assert detect(*dated(walk + 150 * (np.arange(600) >= 300))).drift
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "check", [lambda *t: detect(*t).drift, lambda *t: severity(*t).level != "none"]
 )
@@ -61,6 +64,7 @@ def test_repeats_that_are_the_change_are_kept(spoil):
     assert pair(old, spoil(new)).distinct is None and detect(old, spoil(new)).drift
 
 
+@pytest.mark.slow
 def test_a_model_that_has_memorised_a_rare_class():
     def run(rng):
         x = rng.normal(size=(800, 4))
@@ -76,6 +80,7 @@ def test_parts_of_the_date_are_not_compared():
     assert pair(table[:590], table[590:]).set_aside["day"] is Aside.PERIOD
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("times", "level"), [(1.2, "none"), (3, "low"), (12, "significant")])
 @pytest.mark.parametrize("kind", ["flag", "word", "score"])
 def test_a_rare_value_that_multiplies_is_not_negligible(kind, times, level):

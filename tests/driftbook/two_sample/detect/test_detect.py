@@ -25,6 +25,7 @@ def flagged(found):
     return found.columns.loc[found.columns["drift"], "change"].to_dict()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "sizes"),
     [
@@ -68,6 +69,7 @@ def test_the_changed_column_and_its_change_are_named(column, change, kind, rng):
     assert found.columns["p_value"].between(0, 1).all()
 
 
+@pytest.mark.slow
 def test_a_large_change_rarely_drags_in_other_columns(rng):
     wrong = 0
     for _ in range(60):

@@ -26,6 +26,7 @@ def labelled(rows, rng, columns=5):
     return x, (x.x0 + x.x1 + rng.normal(size=rows) > 1).to_numpy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "situation",
     [
@@ -41,6 +42,7 @@ def test_related_rows_fool_the_plain_test_but_not_detect(situation):
     assert counts["power"] >= stats.binom.ppf(0.001, 40, 0.9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
@@ -56,6 +58,7 @@ def test_a_model_that_memorised_the_reference_raises_no_false_alarm(model, rng):
     assert alarms <= stats.binom.ppf(0.999, 40, 0.05)
 
 
+@pytest.mark.slow
 def test_a_model_sharpens_the_test_against_a_change_in_class_mix(rng):
     def sample(share):
         y = rng.random(300) < share
@@ -107,6 +110,7 @@ def test_a_leap_far_beyond_any_wandering_is_seen(rng):
     assert found.columns.loc["walk", "drift"]
 
 
+@pytest.mark.slow
 def test_a_shock_shared_by_each_days_rows_is_not_drift(rng):
     alarms, day = 0, np.repeat(np.arange(80), 40)
     for _ in range(40):
@@ -116,6 +120,7 @@ def test_a_shock_shared_by_each_days_rows_is_not_drift(rng):
     assert alarms <= stats.binom.ppf(0.999, 40, 0.05)
 
 
+@pytest.mark.slow
 def test_one_column_with_memory_costs_the_others_few_rows(rng):
     found = 0
     for _ in range(20):

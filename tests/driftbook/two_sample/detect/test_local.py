@@ -17,6 +17,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_a_local_change_is_found_and_none_is_invented(name):
     draw, *settings = CASES[name]
