@@ -22,7 +22,7 @@ def test_false_alarms_and_power():
     quiet = [detect(embedded(150, rng), embedded(150, rng)).drift for _ in range(60)]
     shifted = (embedded(150, rng, (1, 1, 1, 1, 1, 1)) for _ in range(10))
     assert sum(quiet) <= 7
-    assert sum(detect(embedded(150, rng), new).drift for new in shifted) >= 8
+    assert sum(detect(embedded(150, rng), new).drift for new in shifted) >= 9  # 99% on 150 others
 
 
 @pytest.mark.slow
