@@ -16,6 +16,7 @@ REQUIREMENTS = {
     "whyshift": ["whyshift==0.1.4", "pandas", "requests", "matplotlib", "graphviz", "tqdm"],
     "frouros": ["frouros==0.9.0", "pandas"],
 }
+PEERS_PYTHON = "3.11"  # their pins have no builds for ours; uv fetches it if need be
 NO_TELEMETRY = ["DO_NOT_TRACK", "NML_DISABLE_USAGE_LOGGING", "EVIDENTLY_DISABLE_TELEMETRY"]
 
 
@@ -27,7 +28,7 @@ def python_for(peer: str) -> Path:
     wanted = [*REQUIREMENTS[peer], "pyarrow"]
     if not ready.exists() or ready.read_text() != " ".join(wanted):
         uv = [sys.executable, "-m", "uv", "--quiet"]
-        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
+        subprocess.run([*uv, "venv", "--clear", "--python", PEERS_PYTHON, folder], check=True)
         subprocess.run([*uv, "pip", "install", "--python", python, *wanted], check=True)
         ready.write_text(" ".join(wanted))
     return python

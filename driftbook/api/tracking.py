@@ -164,7 +164,7 @@ def track(
         name,
         settings.every,
         plan.unit != "step",
-        [column for column in plan.columns if column not in settings.ignore],
+        [column for column in plan.kinds if column not in settings.ignore],
         judged,
         news + more_news,
         settings.training,

@@ -40,7 +40,7 @@ def misjoined(
         # Over an unseen block of time a modest link can simply fade.
         return _lost(*correlations_of(sums), asked, STRONG * (2 if window.sudden else 3))
 
-    for since in np.unique(starts[:-1].astype(int)).tolist():
+    for since in np.unique(np.floor(starts[:-1]).astype(int)).tolist():
         # The loss is sudden, so a long current table is judged on a little of it at a time.
         length = min(window.end - since, max(window.period, window.watched // BLOCKS))
         lost = lost_from(since, length)

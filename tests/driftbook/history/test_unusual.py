@@ -76,3 +76,10 @@ def test_a_line_and_a_cycle_are_forecast_exactly_from_the_past_alone():
     values = np.column_stack([3.0 * periods, periods % 7])
     altered = np.vstack([values[:-1], [999, 999]])
     assert forecasts(altered, periods, 39, (7,))[-1] == pytest.approx(values[-1])
+
+
+def test_dates_before_1970_are_judged_as_later_ones_are():
+    table = series("steady", 0, 30)[: 200 * 30].assign(y=lambda t: t.x + np.sin(np.arange(len(t))))
+    table.loc[199 * 30 :, "y"] = table.y[199 * 30 :].to_numpy()[::-1]
+    early = table.assign(day=table.day - pd.Timedelta(weeks=3000))
+    assert len(findings(early, 199, 200)) == len(findings(table, 199, 200)) > 0
