@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -144,12 +145,15 @@ def with_new_columns(
 ) -> Plan:
     """The plan with a kind for each column that has its first values in `table`."""
     kinds, groups = dict(plan.kinds), list(plan.groups)
+    earliest_of_all = cache(lambda: _earliest(table, times, np.arange(len(table))))
     for name in map(str, table):
         if name in kinds or name == plan.target or settings.has("ignore", name):
             continue
-        if not table[name].count():
+        if not (filled := table[name].notna()).any():
             continue
-        rows = _earliest(table, times, np.flatnonzero(table[name].notna()))
+        rows = (
+            earliest_of_all() if filled.all() else _earliest(table, times, np.flatnonzero(filled))
+        )
         kinds[name], is_group = _kind(table[name], rows, times, plan, settings)
         if is_group and name not in groups:
             groups.append(name)

@@ -82,4 +82,5 @@ def test_dates_before_1970_are_judged_as_later_ones_are():
     table = series("steady", 0, 30)[: 200 * 30].assign(y=lambda t: t.x + np.sin(np.arange(len(t))))
     table.loc[199 * 30 :, "y"] = table.y[199 * 30 :].to_numpy()[::-1]
     early = table.assign(day=table.day - pd.Timedelta(weeks=3000))
+    assert findings(early, 198, 199) == []
     assert len(findings(early, 199, 200)) == len(findings(table, 199, 200)) > 0
