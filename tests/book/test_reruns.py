@@ -1,10 +1,15 @@
 """Every chapter that takes a table, on two unlike tables, read as their owners would."""
 
+import os
 import re
 
 import numpy as np
 import pandas as pd
+import papermill
 import pytest
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbformat.v4 import new_code_cell
 from scipy.special import expit
 
 from analysis import InputError, paper_score
@@ -159,6 +164,36 @@ def read(browser, notebook):
     return found
 
 
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    """One kernel for many reruns, since importing the libraries takes half the time of each.
+
+    It has none of the downloads, which a rerun must not need.
+    """
+    folder = str(tmp_path_factory.mktemp("empty"))
+    manager = KernelManager(
+        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), transport="ipc", ip=f"{folder}/k"
+    )
+    manager.client_class = "jupyter_client.asynchronous.AsyncKernelClient"
+    manager.start_kernel(cwd=folder, env=os.environ | {"DRIFTBOOK_DATA": folder})
+    yield manager
+    manager.shutdown_kernel(now=True)
+
+
+@pytest.fixture
+def in_a_warm_kernel(kernel, monkeypatch):
+    execute = papermill.execute_notebook
+
+    def after_a_reset(notebook, *arguments, **options):
+        notebook.cells.insert(0, new_code_cell("%reset -f"))
+        done = execute(notebook, *arguments, km=kernel, **options)
+        del done.cells[0]
+        return done
+
+    monkeypatch.setattr(papermill, "execute_notebook", after_a_reset)
+
+
+@pytest.mark.usefixtures("in_a_warm_kernel")
 @pytest.mark.parametrize("owner", COLUMNS)
 @pytest.mark.parametrize("chapter", TAKE_A_TABLE, ids=lambda chapter: chapter.name)
 def test_a_rerun_is_about_the_readers_table(chapter, owner, tmp_path, browser, monkeypatch):

@@ -9,7 +9,7 @@ from analysis.datasets import load
 from driftbook.history.hashing import text_numbers
 from driftbook.tracking import fingerprints, reading
 
-ROLES = {"every": "week", "target": "left", "score": "risk"}
+ROLES = {"every": "month", "target": "left", "score": "risk"}
 
 
 def rows_of(result):
@@ -57,13 +57,13 @@ def test_random_cuts_end_with_every_row_or_a_refusal(name, seed, history):
         ][rng.integers(5)]
         sent.append(rows)
         try:
-            result = track(table.iloc[rng.permutation(rows)], history=history, every="week")
+            result = track(table.iloc[rng.permutation(rows)], history=history, every="month")
         except InputError as error:
             assert "overlap" in str(error)
             result = track(None, history=history)
         else:
             held[rows], taken = True, taken + 1
-        assert_same(result, track(table[held], every="week"))
+        assert_same(result, track(table[held], every="month"))
     assert taken
 
 
@@ -191,17 +191,18 @@ def test_outcomes_may_come_without_the_other_columns(stamped, history):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("period", "days"),
-    [("2024-05-13", 7), ("2024-05-15", 1), ("2024-05-13..2024-05-13", 1), ("2024-02", 29)],
+    [("2024-05-13", 7), ("2024-05-15", 1), ("2024-05-13..2024-05-13", 1), ("2024-05", 19)],
 )
 def test_a_period_can_be_forgotten(shop, history, period, days):
-    track(shop, history=history, **ROLES)
+    shop, weekly = shop.loc[14:], ROLES | {"every": "week"}
+    track(shop, history=history, **weekly)
     result = track(None, history=history, forget=period)
     start = pd.Timestamp(period[:10])
     gone = shop.day.between(start, start + pd.Timedelta(days=days - 1))
     assert result.stored["forgotten"] == gone.sum()
-    assert_same(result, track(shop[~gone], **ROLES))
+    assert_same(result, track(shop[~gone], **weekly))
     assert "no rows in" in refusal(None, history, forget=period)
-    assert_same(track(shop[gone], history=history), track(shop, **ROLES))
+    assert_same(track(shop[gone], history=history), track(shop, **weekly))
 
 
 def test_the_reading_options_are_remembered(shop, history, tmp_path):
