@@ -101,22 +101,25 @@ def same_precision(
     long: QuantileSketch, short: QuantileSketch
 ) -> tuple[QuantileSketch, QuantileSketch]:
     """If some values have been stored in fewer bits than others, put all through those bits."""
-    sample = np.concatenate([long.values, short.values])
-    if long.categories or not len(sample):
+    both = np.concatenate([long.values, short.values])
+    if long.categories or not len(both):
         return long, short
-    for kind, resolution in ((np.float16, 1e-2), (np.float32, 1e-4)):
-        narrow = sample[through(sample, kind) == sample]
-        with np.errstate(invalid="ignore"):
-            # Whole numbers and short fractions such as 0.25 are the same at any precision.
-            stored = (
-                in_half_precision(narrow) if kind is np.float16 else (narrow * 64 % 1 > 0).any()
-            )
-            resolved = np.ptp(sample) >= resolution * np.abs(sample).max()
-        many = kind is np.float32 or 10 * len(narrow) > len(short.values)
-        if stored and many and resolved and len(narrow) < len(sample):
-            old, new = (replace(s, values=through(s.values, kind)) for s in (long, short))
-            return old, new
-    return long, short
+    # Casting to half precision is slow, so a sample of each window stands for it.
+    some = np.concatenate([side.values[:: len(side.values) // 32 + 1] for side in (long, short)])
+    with np.errstate(over="ignore", invalid="ignore"):
+        halves, singles = some[some.astype("f2") == some], both[both.astype("f4") == both]
+        kind: type
+        if len(some) / 20 < len(halves) < len(some) and in_half_precision(halves):
+            kind, resolution = np.float16, 1e-2
+        # Whole numbers and short fractions such as 0.25 are the same at any precision.
+        elif len(singles) < len(both) and (singles * 64 % 1 > 0).any():
+            kind, resolution = np.float32, 1e-4
+        else:
+            return long, short
+        if np.ptp(both) < resolution * np.abs(both).max():
+            return long, short
+    old, new = (replace(side, values=through(side.values, kind)) for side in (long, short))
+    return old, new
 
 
 def far_outside(long: QuantileSketch, short: QuantileSketch) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,12 @@ class Pair:
     distinct: Sides | None = None  # each side's rows that are no copies, if many are
     # By column name. A pair with fewer columns shares it; one with other rows needs its own.
     dependence_lengths: dict[Hashable, int] = field(default_factory=dict, repr=False)
-    owners: Sides | None = None  # like `group`, but for privacy, whatever the tests assume
+    group_columns: tuple[Hashable, ...] = ()  # named or found, even if the tests ignore them
+
+    @cached_property
+    def owners(self) -> Sides | None:
+        """Like `group`, but for privacy, and for all the rows of `tables`."""
+        return owners_of(*self.tables, self.group_columns)
 
     @property
     def follows_groups(self) -> bool:
@@ -69,9 +75,8 @@ class Pair:
 
     def take(self, old: np.ndarray, new: np.ndarray) -> Pair:
         """These rows of each side's arrays."""
-        time, group, owners = (
-            sides and (sides[0][old], sides[1][new])
-            for sides in (self.time, self.group, self.owners)
+        time, group = (
+            sides and (sides[0][old], sides[1][new]) for sides in (self.time, self.group)
         )
         columns = [
             replace(c, reference=c.reference[old], current=c.current[new]) for c in self.columns
@@ -81,7 +86,7 @@ class Pair:
             "distinct": None,
             "dependence_lengths": {},
         }
-        return replace(self, columns=columns, time=time, group=group, owners=owners, **fresh)
+        return replace(self, columns=columns, time=time, group=group, **fresh)
 
     def without_copies(self) -> Pair:
         return self if self.distinct is None else self.take(*self.distinct)
@@ -167,7 +172,7 @@ def pair(
         None if roles.time is None else _times(before[roles.time], after[roles.time], notes),
         None if roles.group is None else codes(before[roles.group], after[roles.group])[:2],
         replace(roles, period=calendars[0] if calendars else None),
-        owners=owners_of(before, after, [given.get("group"), group]),
+        group_columns=(given.get("group"), group),
     )
     if data.time is not None and holds_dates(before[roles.time]):
         free = [c for c in data.columns if c.name in examined]

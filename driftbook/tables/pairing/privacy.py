@@ -118,8 +118,10 @@ def owners_of(
     for name in dict.fromkeys([*named, *subjects]):
         if holds_lists(before[name]) or holds_lists(after[name]):
             continue
+        if before[name].is_unique and after[name].is_unique:
+            continue
         old, new, values = codes(before[name], after[name])
-        if (name in named or len(values) >= FEWEST_GROUPS) and len(values) < len(old) + len(new):
+        if name in named or len(values) >= FEWEST_GROUPS:
             found.append((len(values), (old, new)))
     return min(found, key=lambda each: each[0])[1] if found else None
 
