@@ -180,14 +180,20 @@ def _counted(
     return values, SparseHistogram.joined(marks), hashes
 
 
+def rows_by_time_bin(time_bins: np.ndarray) -> dict[int, np.ndarray]:
+    """The row numbers in each time bin, in their order."""
+    order = np.argsort(time_bins, kind="stable")
+    parts = np.split(order, run_starts(time_bins[order])[1:])
+    return {int(time_bins[rows[0]]): rows for rows in parts if len(rows)}
+
+
 def links_of(time_bins: np.ndarray, columns: Sequence[Values]) -> dict[int, Links]:
     """For each time bin, the sums from which the columns' correlations follow.
 
     Values are put on a scale that needs no other rows: a signed logarithm, or a category's hash.
     """
     linked = [c for c in columns if c.kind in (Kind.NUMBER, Kind.CATEGORY)][:MOST_LINKED]
-    order = np.argsort(time_bins, kind="stable")
-    parts = np.split(order, run_starts(time_bins[order])[1:])
+    parts = rows_by_time_bin(time_bins)
     # A row or two a time bin would make the sums larger than the rows, and too few to judge by.
     if len(linked) < 2 or len(time_bins) < FEWEST_LINKED * len(parts):
         return {}
@@ -214,6 +220,6 @@ def links_of(time_bins: np.ndarray, columns: Sequence[Values]) -> dict[int, Link
     names = tuple(column.name for column in linked)
     with np.errstate(over="ignore"):
         return {
-            int(time_bins[rows[0]]): Links(names, sums(rows[:: len(rows) // LINKED_ROWS + 1]))
-            for rows in parts
+            time_bin: Links(names, sums(rows[:: len(rows) // LINKED_ROWS + 1]))
+            for time_bin, rows in parts.items()
         }

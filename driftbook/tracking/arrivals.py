@@ -8,7 +8,7 @@ import numpy as np
 from driftbook.history import Finding
 from driftbook.tracking.following import SETTLING
 from driftbook.tracking.plan import Plan
-from driftbook.tracking.records import Record, latest_index
+from driftbook.tracking.records import Record, latest_index, outcome_shares
 from driftbook.tracking.schedule import Schedule
 
 LONG_WAIT = {"day": 14, "hour": 14 * 24, "step": 0}  # time bins, while the usual wait is unknown
@@ -48,7 +48,7 @@ class Arrivals:
         return replace(now, reported=reported), records, news
 
     def _with_outcomes(self, records: list[Record], schedule: Schedule) -> Self:
-        shares = np.array([r["quality"].get("outcomes", 0) / max(r["rows"], 1) for r in records])
+        shares = np.array(outcome_shares(records))
         if not shares.any():
             return self
         last = np.flatnonzero(shares >= np.median(shares[shares > 0]) / 10)[-1]

@@ -11,7 +11,8 @@ import pandas as pd
 from driftbook.errors import InputError
 from driftbook.history import Kind, Summaries, Values, merged, summarise
 from driftbook.history.column_values import as_values
-from driftbook.history.histograms import binned, run_starts, text_keys
+from driftbook.history.histograms import binned, text_keys
+from driftbook.history.summaries import rows_by_time_bin
 from driftbook.tables.headers import name_key
 from driftbook.tables.pairing import Column
 from driftbook.tables.pairing.privacy import may_be_named, owners_of
@@ -54,12 +55,7 @@ class Delivery:
             if key in prints:
                 parts = [old + new for old, new in zip(prints[key], parts, strict=True)]
             prints[key] = parts if key[0] in (stored or ()) else [p.compact() for p in parts]
-        plan = replace(
-            self.plan,
-            kinds=self.plan.kinds | later.plan.kinds,
-            groups=list(dict.fromkeys(self.plan.groups + later.plan.groups)),
-            task=self.plan.task or later.plan.task,
-        )
+        plan = self.plan.joined(later.plan)
         names = with_names(self.names, later.names)
         counts = self.undated + later.undated, self.unread + later.unread
         return type(self)(
@@ -108,12 +104,6 @@ def summarise_piece(
     table, times = dated_rows(rows, plan)
     found = summarise_rows(table, times, plan, settings, stored)
     return replace(found, undated=len(rows) - len(table))
-
-
-def rows_by_time_bin(time_bins: np.ndarray) -> dict[int, np.ndarray]:
-    order = np.argsort(time_bins, kind="stable")
-    parts = np.split(order, run_starts(time_bins[order])[1:])
-    return {int(time_bins[rows[0]]): rows for rows in parts if len(rows)}
 
 
 def summarise_rows(

@@ -6,7 +6,7 @@ from typing import Any
 
 from driftbook.harm.findings import CANNOT_TELL
 from driftbook.tracking.quality import FIELDS, answers
-from driftbook.tracking.records import Record, latest_index
+from driftbook.tracking.records import Record, latest_index, outcome_shares
 from driftbook.tracking.training import THRESHOLDS
 from driftbook.two_sample.levels import level_of
 
@@ -41,7 +41,7 @@ class TrackFindings:
     @cached_property
     def model_answer(self) -> tuple[str, str]:
         """On the latest period that has most of its outcomes or is plainly worse; and its name."""
-        shares = [r["quality"].get("outcomes", 0) / max(r["rows"], 1) for r in self.records]
+        shares = outcome_shares(self.records)
         for record, answer, share in list(zip(self.records, self.answers, shares, strict=True))[
             ::-1
         ]:

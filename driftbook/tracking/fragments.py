@@ -61,7 +61,7 @@ class TimeBins:
         with decoding():
             self.rows = {s: sum(int(each[0]) for each in r) for s, r in self.records.items()}
             if not all(self.rows.values()):
-                raise ValueError("A slot has no rows.")
+                raise ValueError("A time bin has no rows.")
             self.columns = {
                 time_bin: {tuple(sorted(about["kinds"])) for each in record for about in each[4:]}
                 for time_bin, record in self.records.items()

@@ -44,7 +44,7 @@ def steps_for(
         for time_bin, old in stored.items()
     }
     repeats_are_real = beyond_coincidence(labelled.values())
-    many_twins = twin_share(labelled.values()) > MANY_TWINS
+    many_twins = not repeats_are_real and twin_share(labelled.values()) > MANY_TWINS
 
     steps, unclear_rows, unclear_outcomes = {}, {}, {}
     for time_bin, old in stored.items():

@@ -96,6 +96,13 @@ class Plan:
     def calendar(self) -> Calendar:
         return Calendar(self.unit, 0, self.size)
 
+    def joined(self, later: Self) -> Self:
+        """With what a later piece of the table has added."""
+        groups = list(dict.fromkeys(self.groups + later.groups))
+        return replace(
+            self, kinds=self.kinds | later.kinds, groups=groups, task=self.task or later.task
+        )
+
     def retyped(self, categorical: Collection[str], numeric: Collection[str]) -> Self:
         """Without the kinds that contradict these lists, so that they are judged afresh."""
         wanted = dict.fromkeys(map(name_key, categorical), Kind.CATEGORY)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from driftbook.errors import InputError
 from driftbook.history import Kind, Summaries, merged
+from driftbook.history.summaries import rows_by_time_bin
 from driftbook.parallel import dispatch
 from driftbook.tables.headers import name_key
 from driftbook.tables.pairing import as_frame
@@ -22,7 +23,6 @@ from driftbook.tracking.delivery import (
     Stored,
     dated_rows,
     has_outcome,
-    rows_by_time_bin,
     summarise_piece,
     summarise_rows,
 )
@@ -152,9 +152,7 @@ class Reading:
             agreed = part.plan.kinds | plan.kinds == plan.kinds | part.plan.kinds
             if not agreed or (plan.task and part.plan.task != plan.task):
                 part = self.reader.summarise(piece, plan)[0]
-            plan = replace(
-                plan, kinds=plan.kinds | part.plan.kinds, task=plan.task or part.plan.task
-            )
+            plan = plan.joined(part.plan)
             self.notes += notes
             self.spellings = agreeing(self.spellings, spellings)
             yield part

@@ -27,6 +27,11 @@ def stored(history: HistoryFile) -> dict[int, Record]:
         }
 
 
+def outcome_shares(records: list[Record]) -> list[float]:
+    """The share of each period's rows that have an outcome."""
+    return [record["quality"].get("outcomes", 0) / max(record["rows"], 1) for record in records]
+
+
 def latest_index(records: list[Record]) -> int:
     """The last period, or the one before if too little of it has come to be judged."""
     earlier = [index for index, record in enumerate(records[:-1]) if record["judged"]]
