@@ -53,6 +53,14 @@ def test_a_period_can_be_replaced_and_late_rows_added(shop, history):
     assert_same(result, track(shop, **ROLES))
 
 
+def test_a_few_late_rows_never_wipe_out_their_day(shop, history):
+    track(shop.loc[:18], history=history)
+    late = pd.concat([shop.loc[18].tail(3).assign(age=33.33), shop.loc[19]])
+    with pytest.raises(InputError, match="overlap"):
+        track(late, history=history)
+    assert track(late, history=history, append=True).periods.rows.tolist()[-2:] == [283, 280]
+
+
 def test_outcomes_may_all_come_later(shop, history):
     track(shop.drop(columns="left"), history=history, **ROLES)
     assert track(shop.loc[3], history=history).periods.auc.notna().tolist().index(True) == 3
