@@ -48,7 +48,7 @@ def test_keys_keep_order_and_six_digits(values):
     assert numbers_of(keys) == pytest.approx(np.sort(values), rel=1e-6)
 
 
-def test_an_quantile_sample_gives_numpys_quantiles():
+def test_a_quantile_sample_gives_numpys_quantiles():
     values = np.random.default_rng(0).lognormal(size=50_000)
     summaries = summarise(np.arange(50_000) % 5, [Values("x", Kind.NUMBER, values)])
     quantile_sample = Series(summaries, "x", Window(np.arange(7), 5, 6)).past_quantile_sample
